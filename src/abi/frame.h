@@ -1,0 +1,89 @@
+/* abi/frame.h: the managed calling convention, and how frames are found. For x86-64:
+ *
+ *   r15        the thread's Mutator, always        rbp       the frame pointer, always kept
+ *   arguments  rdi rsi rdx rcx r8 r9 r12 r13, and xmm0 to xmm7; `this` is an ordinary first argument
+ *   results    rax rdx rcx rsi, and xmm0 to xmm3   rbx       the return buffer, always in some caller's frame
+ *   r10        the cell being called               r11 xmm15 scratch: no value lives there between instructions
+ *
+ * A struct of up to four scalars travels as those scalars. A larger one is copied to the stack, or returned in the
+ * buffer. Scalars that find no register take 8 bytes of stack each. The callee narrows small integers, both those
+ * it receives and those it returns.
+ * Invariants:
+ *  - No register but the thread and frame pointers survives a call, so a stack walk restores none.
+ *  - The callee pops its stack arguments (a multiple of 16 bytes) and reports the references in them. That is what
+ *    lets any call be a tail call. They start at frame offset FRAME_ARGUMENTS_OFFSET.
+ *  - The stack is aligned to 16 at each call. A return address is never rewritten. */
+#pragma once
+
+#include "abi/object.h"
+
+enum {
+    REGISTER_COUNT = 16,
+    ARGUMENT_REGISTER_COUNT = 8,
+    FLOAT_ARGUMENT_REGISTER_COUNT = 8,
+    RESULT_REGISTER_COUNT = 4,
+    NATIVE_ARGUMENT_REGISTER_COUNT = 6, /* System V uses the first six of ours */
+    FRAME_ARGUMENTS_OFFSET = 16,
+};
+
+/* The hardware number of the nth integer argument register. */
+static inline unsigned argument_register(unsigned index)
+{
+    static const uint8_t numbers[ARGUMENT_REGISTER_COUNT] = {7, 6, 2, 1, 8, 9, 12, 13};
+    return numbers[index];
+}
+
+/* What a frame pointer points at. */
+typedef struct FrameLink {
+    struct FrameLink *caller;
+    const uint8_t *return_address;
+} FrameLink;
+
+typedef enum SlotKind {
+    SLOT_REFERENCE,
+    SLOT_BYREF, /* may point anywhere, in the heap or not */
+    SLOT_PINNED_REFERENCE,
+    SLOT_PINNED_BYREF,
+} SlotKind;
+
+/* A stack word that holds a pointer: its byte offset, a multiple of 8, plus its SlotKind. */
+typedef int32_t FrameSlot;
+
+static inline FrameSlot frame_slot(int32_t offset, SlotKind kind)
+{
+    return offset + (int32_t)kind;
+}
+
+static inline int32_t frame_slot_offset(FrameSlot slot)
+{
+    return slot & ~7;
+}
+
+static inline SlotKind frame_slot_kind(FrameSlot slot)
+{
+    return (SlotKind)(slot & 7);
+}
+
+/* The pointers among the arguments of a call that a stub holds up before the callee has a frame. */
+typedef struct ArgumentMap {
+    uint16_t reference_registers; /* bit n is hardware register n */
+    uint16_t byref_registers;
+    uint32_t slot_count;
+    const FrameSlot *slots; /* offsets from the first stack argument */
+} ArgumentMap;
+
+/* Every register, as a stub saved it. The stub restores them, so the collector updates them here. */
+typedef struct SavedRegisters {
+    uintptr_t general[REGISTER_COUNT]; /* by hardware number */
+    uint64_t vector[REGISTER_COUNT][2];
+    /* A stub that holds up a call sets these two; the caller's safepoint then names no register. */
+    const ArgumentMap *arguments;
+    uint8_t *stack_arguments;
+} SavedRegisters;
+
+/* The newest managed frame, while C runs above it. All null while managed code runs. */
+typedef struct Anchor {
+    FrameLink *frame;
+    const uint8_t *pc;         /* a return address; after a fault, the faulting instruction's address plus one */
+    SavedRegisters *registers; /* set and cleared by the stubs that save them */
+} Anchor;

@@ -1,0 +1,35 @@
+/* abi/spaces.h: the address ranges that hold loader data, per-process data and code.
+ * Invariants:
+ *  - All three lie below 2 GiB, at a random base. So a pointer into them fits 32 bits (an object's type id is the
+ *    address of its MethodTable), and generated code reaches any of them with one instruction and no base register.
+ *  - Loader data could be saved and mapped back: what differs between runs (statics, call cells, class
+ *    initialisation state, native addresses) goes in the process space.
+ * Threads: every function may be called from any thread. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+
+typedef enum Space { SPACE_LOADER, SPACE_PROCESS, SPACE_CODE, SPACE_COUNT } Space;
+
+/* A pointer into one of the spaces. */
+typedef uint32_t LowPointer;
+
+static inline LowPointer low_pointer(const void *pointer)
+{
+    return (LowPointer)(uintptr_t)pointer;
+}
+
+static inline void *low_pointer_target(LowPointer pointer)
+{
+    return (void *)(uintptr_t)pointer;
+}
+
+/* Reserves the address ranges, once. */
+MUST_USE bool spaces_start(Error *err);
+
+/* An arena over SPACE_LOADER or SPACE_PROCESS. */
+Arena space_open_arena(Space space);
+
+/* The whole range. SPACE_CODE is only reserved: the code heap maps over it. */
+Bytes space_range(Space space);

@@ -1,0 +1,43 @@
+/* base/arena.h: memory that is allocated piecemeal and freed at once.
+ * Guarantees: blocks are zeroed, aligned to 8 and never move. Running out of memory is fatal.
+ * Threads: an arena has one user at a time. */
+#pragma once
+
+#include "base/common.h"
+
+/* Where an arena gets its chunks. `acquire` returns zeroed memory. */
+typedef struct ArenaSource {
+    void *(*acquire)(size_t size);
+    void (*release)(void *chunk, size_t size);
+} ArenaSource;
+
+typedef struct Arena {
+    uint8_t *next;
+    uint8_t *end;
+    struct ArenaChunk *chunks;
+    const ArenaSource *source;
+} Arena;
+
+/* Opening costs nothing, and closed arenas recycle their chunks, so one arena for each job is cheap. */
+Arena arena_open(void);
+Arena arena_open_from(const ArenaSource *source);
+void arena_close(Arena *arena);
+
+void *arena_allocate_slow(Arena *arena, size_t size);
+
+static inline void *arena_allocate(Arena *arena, size_t size)
+{
+    size = align_up(size, 8);
+    if (UNLIKELY(size > (size_t)(arena->end - arena->next)))
+        return arena_allocate_slow(arena, size);
+    void *block = arena->next;
+    arena->next += size;
+    return block;
+}
+
+#define ARENA_NEW(arena, T) ((T *)arena_allocate(arena, sizeof(T)))
+#define ARENA_ARRAY(arena, T, count) ((T *)arena_allocate(arena, sizeof(T) * (size_t)(count)))
+
+void *arena_copy(Arena *arena, const void *data, size_t size);
+char *arena_string(Arena *arena, const char *text);
+char *arena_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2);

@@ -1,0 +1,24 @@
+/* base/options.h: the settings of this process. They are written before the runtime starts and only read after. */
+#pragma once
+
+#include "base/error.h"
+
+typedef enum TierPolicy { TIERS_TIERED, TIERS_BASELINE_ONLY, TIERS_OPTIMIZED_ONLY } TierPolicy;
+typedef enum GcStress { GC_STRESS_OFF, GC_STRESS_ALLOC } GcStress;
+
+typedef struct Options {
+    TierPolicy tiers;
+    GcStress gc_stress;
+    bool verify_heap;
+    bool verify_jit; /* run the IR verifier after import and after each pass */
+    bool stats;
+    bool perf_map;
+    const char *dump; /* a text_matches pattern over "Namespace.Type::Method", or null */
+} Options;
+
+extern Options options;
+
+/* Applies one command-line word, such as "--tier=baseline". */
+MUST_USE bool options_parse(Options *target, const char *word, Error *err);
+/* Applies the stock runtime's DOTNET_ settings, then CLARET_OPTIONS. */
+MUST_USE bool options_read_environment(Options *target, Error *err);
