@@ -30,7 +30,7 @@ static inline void error_clear(Error *err)
 bool error_set(Error *err, ErrorKind kind, const char *format, ...) PRINTF_LIKE(3);
 bool error_set_kind(Error *err, ErrorKind kind); /* with no message */
 bool error_set_subject(Error *err, const char *subject);
-bool error_note(Error *err, const char *format, ...) PRINTF_LIKE(2); /* appends context to the message */
+bool error_note(Error *err, const char *format, ...) PRINTF_LIKE(2); /* appends a space and context to the message */
 
 /* The full name of the exception class for `kind`. */
 const char *error_exception_name(ErrorKind kind);

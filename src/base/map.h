@@ -20,7 +20,7 @@ void map_remove(Map *map, uint64_t hash, const void *value);
 
 /* The same table keyed by one word, such as a pointer or a token. A map is used in one way only. */
 void *map_get(const Map *map, uint64_t key);
-void map_put(Arena *arena, Map *map, uint64_t key, void *value);
+void map_put(Arena *arena, Map *map, uint64_t key, void *value); /* adds or replaces; `value` is not null */
 
 /* Yields each value, then NULL. `cursor` starts at 0. */
 void *map_next(const Map *map, uint32_t *cursor);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/text.h"
 
 typedef enum TierPolicy { TIERS_TIERED, TIERS_BASELINE_ONLY, TIERS_OPTIMIZED_ONLY } TierPolicy;
 typedef enum GcStress { GC_STRESS_OFF, GC_STRESS_ALLOC } GcStress;
@@ -22,3 +23,9 @@ extern Options options;
 MUST_USE bool options_parse(Options *target, const char *word, Error *err);
 /* Applies the stock runtime's DOTNET_ settings, then CLARET_OPTIONS. */
 MUST_USE bool options_read_environment(Options *target, Error *err);
+
+/* Adds a line for each option. */
+void options_describe(Text *help);
+
+/* The environment variable DOTNET_<name>, else COMPlus_<name>. Null if neither has a value. */
+const char *options_stock_setting(const char *name);

@@ -1,0 +1,160 @@
+#include "base/arena.h"
+
+#include "base/text.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    CHUNK_SIZE = 64 * 1024,
+    WASTE_LIMIT = CHUNK_SIZE / 4, /* a chunk with more room is not abandoned for a block that does not fit */
+    SPARE_CHUNK_LIMIT = 64,
+};
+
+/* The first of an arena's chunks is the one being filled. */
+typedef struct ArenaChunk {
+    struct ArenaChunk *next;
+    size_t size; /* with this header */
+} ArenaChunk;
+
+/* Chunks of CHUNK_SIZE from this thread's closed arenas, zero past their headers. */
+static _Thread_local struct {
+    ArenaChunk *chunks;
+    uint32_t count;
+    bool freed_at_exit;
+} spares;
+
+static pthread_key_t thread_exit_key;
+
+static void free_spares(MAYBE_UNUSED void *unused)
+{
+    while (spares.chunks) {
+        ArenaChunk *chunk = spares.chunks;
+        spares.chunks = chunk->next;
+        free(chunk);
+    }
+    spares.count = 0;
+    spares.freed_at_exit = false;
+}
+
+static void create_thread_exit_key(void)
+{
+    ASSERT(pthread_key_create(&thread_exit_key, free_spares) == 0);
+}
+
+static void keep_spare(ArenaChunk *chunk, size_t used)
+{
+    if (UNLIKELY(!spares.freed_at_exit)) {
+        static pthread_once_t created = PTHREAD_ONCE_INIT;
+        pthread_once(&created, create_thread_exit_key);
+        spares.freed_at_exit = pthread_setspecific(thread_exit_key, &spares) == 0;
+    }
+    memset(chunk + 1, 0, used - sizeof *chunk);
+    chunk->next = spares.chunks;
+    spares.chunks = chunk;
+    spares.count++;
+}
+
+static ArenaChunk *acquire_chunk(const Arena *arena, size_t size)
+{
+    if (!arena->source && size == CHUNK_SIZE && spares.chunks) {
+        ArenaChunk *spare = spares.chunks;
+        spares.chunks = spare->next;
+        spares.count--;
+        return spare;
+    }
+    int saved_errno = errno;
+    ArenaChunk *chunk = arena->source ? arena->source->acquire(size) : calloc(1, size);
+    if (!chunk)
+        fatal("out of memory: cannot allocate %zu bytes", size);
+    errno = saved_errno;
+    chunk->size = size;
+    return chunk;
+}
+
+static void release_chunk(const Arena *arena, ArenaChunk *chunk)
+{
+    bool is_being_filled = (uint8_t *)chunk + chunk->size == arena->end;
+    if (arena->source)
+        arena->source->release(chunk, chunk->size);
+    else if (chunk->size != CHUNK_SIZE || spares.count == SPARE_CHUNK_LIMIT)
+        free(chunk);
+    else
+        keep_spare(chunk, is_being_filled ? (size_t)(arena->next - (uint8_t *)chunk) : chunk->size);
+}
+
+Arena arena_open(void)
+{
+    return arena_open_from(NULL);
+}
+
+Arena arena_open_from(const ArenaSource *source)
+{
+    /* Not null, so that even an empty block has an address. */
+    static uint64_t no_room;
+    return (Arena){.next = (uint8_t *)&no_room, .end = (uint8_t *)&no_room, .source = source};
+}
+
+void arena_close(Arena *arena)
+{
+    ArenaChunk *chunk = arena->chunks;
+    while (chunk) {
+        ArenaChunk *next = chunk->next;
+        release_chunk(arena, chunk);
+        chunk = next;
+    }
+    *arena = arena_open_from(arena->source);
+}
+
+static void *allocate_large(Arena *arena, size_t size)
+{
+    if (size > PTRDIFF_MAX)
+        fatal("out of memory: cannot allocate %zu bytes", size);
+    ArenaChunk *chunk = acquire_chunk(arena, sizeof *chunk + size);
+    ArenaChunk **link = arena->chunks ? &arena->chunks->next : &arena->chunks;
+    chunk->next = *link;
+    *link = chunk;
+    return chunk + 1;
+}
+
+void *arena_allocate_slow(Arena *arena, size_t size)
+{
+    bool fits_fresh_chunk = size <= CHUNK_SIZE - sizeof(ArenaChunk);
+    bool has_room_worth_keeping = arena->end - arena->next > WASTE_LIMIT;
+    if (!fits_fresh_chunk || has_room_worth_keeping)
+        return allocate_large(arena, size);
+    ArenaChunk *chunk = acquire_chunk(arena, CHUNK_SIZE);
+    chunk->next = arena->chunks;
+    arena->chunks = chunk;
+    arena->next = (uint8_t *)(chunk + 1) + size;
+    arena->end = (uint8_t *)chunk + CHUNK_SIZE;
+    return chunk + 1;
+}
+
+void *arena_copy(Arena *arena, const void *data, size_t size)
+{
+    void *copy = arena_allocate(arena, size);
+    return size ? memcpy(copy, data, size) : copy;
+}
+
+char *arena_substring(Arena *arena, const char *text, size_t length)
+{
+    return memcpy(arena_allocate(arena, length + 1), text, length);
+}
+
+char *arena_string(Arena *arena, const char *text)
+{
+    return arena_substring(arena, text, strlen(text));
+}
+
+char *arena_format(Arena *arena, const char *format, ...)
+{
+    Text text = {.arena = arena};
+    va_list arguments;
+    va_start(arguments, format);
+    text_format_list(&text, format, arguments);
+    va_end(arguments);
+    return text.data;
+}

@@ -1,0 +1,138 @@
+#include "base/options.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+Options options;
+
+typedef enum OptionKind {
+    OPTION_FLAG,   /* a bool */
+    OPTION_CHOICE, /* an enum, whose members are in the order of the values */
+    OPTION_STRING,
+} OptionKind;
+
+typedef struct Option {
+    const char *name;
+    OptionKind kind;
+    size_t offset;
+    const char *values; /* the choices, between bars, or a placeholder */
+    const char *help;
+} Option;
+
+static const Option table[] = {
+    {"--tier", OPTION_CHOICE, offsetof(Options, tiers), "tiered|baseline|optimized", "which compilers to use"},
+    {"--gc-stress", OPTION_CHOICE, offsetof(Options, gc_stress), "off|alloc", "collect at every allocation"},
+    {"--verify-heap", OPTION_FLAG, offsetof(Options, verify_heap), NULL, "check the heap at each collection"},
+    {"--verify-jit", OPTION_FLAG, offsetof(Options, verify_jit), NULL, "check the IR after each compiler pass"},
+    {"--stats", OPTION_FLAG, offsetof(Options, stats), NULL, "print compiler and collector totals at exit"},
+    {"--perf-map", OPTION_FLAG, offsetof(Options, perf_map), NULL, "name compiled code in /tmp/perf-PID.map"},
+    {"--dump", OPTION_STRING, offsetof(Options, dump), "PATTERN", "print the IR and code of matching methods"},
+};
+
+static bool equals_prefix(const char *string, const char *other, size_t length)
+{
+    return strlen(string) == length && memcmp(string, other, length) == 0;
+}
+
+static bool parse_choice(const Option *option, const char *value, unsigned *choice, Error *err)
+{
+    const char *candidate = option->values;
+    for (unsigned index = 0; *candidate; index++) {
+        size_t length = strcspn(candidate, "|");
+        if (equals_prefix(value, candidate, length)) {
+            *choice = index;
+            return true;
+        }
+        candidate += length + (candidate[length] == '|');
+    }
+    return error_set(err, ERR_ARGUMENT, "%s takes %s, not '%s'", option->name, option->values, value);
+}
+
+static bool apply(const Option *option, const char *value, Options *target, Error *err)
+{
+    void *field = (char *)target + option->offset;
+    if (option->kind == OPTION_FLAG) {
+        if (value)
+            return error_set(err, ERR_ARGUMENT, "%s takes no value", option->name);
+        *(bool *)field = true;
+        return true;
+    }
+    if (!value || !*value)
+        return error_set(err, ERR_ARGUMENT, "%s needs a value: %s=%s", option->name, option->name, option->values);
+    if (option->kind == OPTION_CHOICE)
+        return parse_choice(option, value, field, err);
+    *(const char **)field = value;
+    return true;
+}
+
+bool options_parse(Options *target, const char *word, Error *err)
+{
+    size_t length = strcspn(word, "=");
+    for (const Option *option = table; option != table + COUNT_OF(table); option++) {
+        if (equals_prefix(option->name, word, length))
+            return apply(option, word[length] ? word + length + 1 : NULL, target, err);
+    }
+    return error_set(err, ERR_ARGUMENT, "unknown option '%s'", word);
+}
+
+void options_describe(Text *help)
+{
+    for (const Option *option = table; option != table + COUNT_OF(table); option++) {
+        const char *form =
+            option->values ? arena_format(help->arena, "%s=%s", option->name, option->values) : option->name;
+        text_format(help, "  %-34s%s\n", form, option->help);
+    }
+}
+
+const char *options_stock_setting(const char *name)
+{
+    static const char *const prefixes[] = {"DOTNET_", "COMPlus_"};
+    for (size_t index = 0; index < COUNT_OF(prefixes); index++) {
+        char variable[128];
+        snprintf(variable, sizeof variable, "%s%s", prefixes[index], name);
+        const char *value = getenv(variable);
+        if (value && *value)
+            return value;
+    }
+    return NULL;
+}
+
+/* The stock runtime reads its numbers as hexadecimal. */
+static unsigned long stock_number(const char *name, unsigned long otherwise)
+{
+    const char *value = options_stock_setting(name);
+    return value ? strtoul(value, NULL, 16) : otherwise;
+}
+
+static void read_stock_settings(Options *target)
+{
+    enum { PERF_JITDUMP_ONLY = 2 };
+    if (stock_number("TieredCompilation", 1) == 0)
+        target->tiers = TIERS_OPTIMIZED_ONLY;
+    if (stock_number("GCStress", 0) != 0)
+        target->gc_stress = GC_STRESS_ALLOC;
+    if (stock_number("HeapVerify", 0) != 0)
+        target->verify_heap = true;
+    unsigned long perf_map = stock_number("PerfMapEnabled", 0);
+    if (perf_map != 0 && perf_map != PERF_JITDUMP_ONLY)
+        target->perf_map = true;
+    const char *dump = options_stock_setting("JitDisasm");
+    if (dump)
+        target->dump = dump;
+}
+
+bool options_read_environment(Options *target, Error *err)
+{
+    read_stock_settings(target);
+    const char *setting = getenv("CLARET_OPTIONS");
+    if (!setting)
+        return true;
+    static Arena words; /* string options point into it */
+    char *rest = arena_string(&words, setting);
+    for (const char *word = strsep(&rest, " \t"); word; word = strsep(&rest, " \t")) {
+        if (*word && !options_parse(target, word, err))
+            return error_note(err, "in CLARET_OPTIONS");
+    }
+    return true;
+}
