@@ -1,0 +1,23 @@
+/* types/assembly_file.h: an assembly that has been opened but belongs to no load context. For the binder alone.
+ * Opening takes nothing from a loader, so a file that turns out to be unwanted leaves no trace. */
+#pragma once
+
+#include "types/assembly.h"
+
+typedef struct AssemblyFile {
+    AssemblyName name;
+    PeImage image;
+    Metadata md;
+    const char *path; /* null unless it is a mapped file; borrowed */
+    void *copy;       /* the bytes of one that came from memory */
+    bool is_dynamic;
+} AssemblyFile;
+
+MUST_USE bool assembly_file_open(AssemblyFile *file, const char *path, Error *err);
+MUST_USE bool assembly_file_open_bytes(AssemblyFile *file, Bytes bytes, Error *err);
+MUST_USE bool assembly_file_open_blank(AssemblyFile *file, const AssemblyName *name, const uint8_t mvid[16],
+                                       uint32_t hash_algorithm, Error *err);
+void assembly_file_close(AssemblyFile *file);
+
+/* Moves the file into a new assembly of `loader`; it must not be closed afterwards. */
+Assembly *assembly_file_adopt(AssemblyFile *file, Loader *loader, LoadContext *context);

@@ -1,0 +1,178 @@
+/* types/assembly_types.c: from the name of a type to the row that defines it. */
+#include "types/assembly.h"
+
+#include <strings.h>
+
+/* Real chains of forwarders have two or three links; a longer one is a cycle. */
+enum { FORWARDING_LIMIT = 64 };
+
+/* The top-level TypeDefs and ExportedTypes of a module, hashed by name with linear probing. At most half full. */
+typedef struct TypeNameTable {
+    uint32_t mask;
+    Token slots[];
+} TypeNameTable;
+
+typedef int (*NameCompare)(const char *, const char *);
+
+static bool is_named(const Metadata *md, Token type, const char *name_space, const char *name, NameCompare compare)
+{
+    const char *actual_space;
+    const char *actual_name;
+    return md_type_name(md, type, &actual_space, &actual_name) && compare(actual_name, name) == 0 &&
+           compare(actual_space, name_space) == 0;
+}
+
+static bool is_top_level(const Metadata *md, Token type)
+{
+    uint32_t row = token_row(type);
+    if (token_table(type) == MD_EXPORTED_TYPE)
+        return token_table(md_token(md, MD_EXPORTED_TYPE_IMPLEMENTATION, row)) != MD_EXPORTED_TYPE;
+    return (md_cell(md, MD_TYPE_DEF_FLAGS, row) & TYPE_ATTR_VISIBILITY_MASK) <= TYPE_ATTR_PUBLIC;
+}
+
+static void add_names(TypeNameTable *names, const Metadata *md, MdTable table, MdColumn name_column)
+{
+    for (uint32_t row = 1; row <= md_row_count(md, table); row++) {
+        Token type = token_make(table, row);
+        if (!is_top_level(md, type))
+            continue;
+        uint32_t index = (uint32_t)hash_string(md_string(md, name_column, row));
+        while (names->slots[index & names->mask])
+            index++;
+        names->slots[index & names->mask] = type;
+    }
+}
+
+static const TypeNameTable *name_table(Module *module)
+{
+    TypeNameTable *published = atomic_load(&module->type_names);
+    if (LIKELY(published))
+        return published;
+    const Metadata *md = &module->md;
+    uint32_t capacity = 4;
+    while (capacity < 2 * (md_row_count(md, MD_TYPE_DEF) + md_row_count(md, MD_EXPORTED_TYPE)))
+        capacity *= 2;
+    TypeNameTable *names = loader_allocate(module->loader, sizeof *names + capacity * sizeof(Token));
+    names->mask = capacity - 1;
+    add_names(names, md, MD_TYPE_DEF, MD_TYPE_DEF_NAME);
+    add_names(names, md, MD_EXPORTED_TYPE, MD_EXPORTED_TYPE_NAME);
+    return atomic_compare_exchange_strong(&module->type_names, &published, names) ? names : published;
+}
+
+static Token lookup_nested(const Metadata *md, Token enclosing, const char *name_space, const char *name,
+                           NameCompare compare)
+{
+    bool is_exported = token_table(enclosing) == MD_EXPORTED_TYPE;
+    MdRows rows = md_find_all(md, is_exported ? MD_EXPORTED_TYPE_IMPLEMENTATION : MD_NESTED_CLASS_ENCLOSING, enclosing);
+    for (uint32_t i = 0; i < rows.count; i++) {
+        uint32_t row = md_rows_at(rows, i);
+        Token type = is_exported ? token_make(MD_EXPORTED_TYPE, row) : md_token(md, MD_NESTED_CLASS_NESTED, row);
+        if (is_named(md, type, name_space, name, compare))
+            return type;
+    }
+    return 0;
+}
+
+Token module_lookup_type(Module *module, Token enclosing, const char *name_space, const char *name)
+{
+    if (enclosing)
+        return lookup_nested(&module->md, enclosing, name_space, name, strcmp);
+    const TypeNameTable *names = name_table(module);
+    for (uint32_t index = (uint32_t)hash_string(name);; index++) {
+        Token type = names->slots[index & names->mask];
+        if (!type || is_named(&module->md, type, name_space, name, strcmp))
+            return type;
+    }
+}
+
+Token module_lookup_type_any_case(Module *module, Token enclosing, const char *name_space, const char *name)
+{
+    Token exact = module_lookup_type(module, enclosing, name_space, name);
+    if (exact)
+        return exact;
+    if (enclosing)
+        return lookup_nested(&module->md, enclosing, name_space, name, strcasecmp);
+    const TypeNameTable *names = name_table(module);
+    for (uint32_t index = 0; index <= names->mask; index++) {
+        if (is_named(&module->md, names->slots[index], name_space, name, strcasecmp))
+            return names->slots[index];
+    }
+    return 0;
+}
+
+uint32_t module_find_nested_type(Module *module, uint32_t enclosing_row, const char *name_space, const char *name)
+{
+    return token_row(module_lookup_type(module, token_make(MD_TYPE_DEF, enclosing_row), name_space, name));
+}
+
+static bool type_is_missing(const Module *module, const char *name_space, const char *name, const char *reason,
+                            Error *err)
+{
+    Arena scratch = arena_open();
+    const char *full_name = arena_format(&scratch, "%s%s%s", name_space, *name_space ? "." : "", name);
+    error_set(err, ERR_TYPE_LOAD, "Could not load type '%s' from assembly '%s'%s.", full_name,
+              assembly_display_name(&scratch, module->assembly), reason);
+    error_set_subject(err, full_name);
+    arena_close(&scratch);
+    return false;
+}
+
+/* The module that a TypeRef's scope or an ExportedType's implementation leads to. */
+static MAY_GC Module *module_of_scope(Module *module, Token scope, Error *err)
+{
+    if (token_is_nil(scope) || token_table(scope) == MD_MODULE)
+        return module;
+    if (token_table(scope) != MD_ASSEMBLY_REF) {
+        module_bad_image(module, err, "it has a type in another file, and .NET has no assemblies of several files");
+        return NULL;
+    }
+    Assembly *assembly = module_bind_reference(module, token_row(scope), err);
+    return assembly ? assembly->module : NULL;
+}
+
+bool module_find_type(Module *module, const char *name_space, const char *name, TypeLocation *found, Error *err)
+{
+    for (int links = 0; links < FORWARDING_LIMIT; links++) {
+        Token type = module_lookup_type(module, 0, name_space, name);
+        if (token_table(type) != MD_EXPORTED_TYPE) {
+            *found = (TypeLocation){module, token_row(type)};
+            return true;
+        }
+        module = module_of_scope(module, md_token(&module->md, MD_EXPORTED_TYPE_IMPLEMENTATION, token_row(type)), err);
+        if (!module)
+            return false;
+    }
+    return type_is_missing(module, name_space, name, " because it is forwarded in a cycle", err);
+}
+
+static MAY_GC bool locate(Module *module, Token token, unsigned depth, TypeLocation *found, Error *err)
+{
+    const char *name_space;
+    const char *name;
+    if (!md_type_name(&module->md, token, &name_space, &name))
+        return module_bad_image(module, err, "token 0x%08X names no type", token);
+    if (depth > MD_NESTING_LIMIT)
+        return module_bad_image(module, err, "type %s is nested in itself", name);
+    MdTable table = token_table(token);
+    if (table == MD_TYPE_DEF) {
+        *found = (TypeLocation){module, token_row(token)};
+        return true;
+    }
+    MdColumn scope_column = table == MD_TYPE_REF ? MD_TYPE_REF_SCOPE : MD_EXPORTED_TYPE_IMPLEMENTATION;
+    Token scope = md_token(&module->md, scope_column, token_row(token));
+    if (token_table(scope) == table && !token_is_nil(scope)) {
+        if (!locate(module, scope, depth + 1, found, err))
+            return false;
+        found->row = module_find_nested_type(found->module, found->row, name_space, name);
+    } else {
+        Module *home = module_of_scope(module, scope, err);
+        if (!home || !module_find_type(home, name_space, name, found, err))
+            return false;
+    }
+    return found->row || type_is_missing(found->module, name_space, name, "", err);
+}
+
+bool module_locate_type(Module *module, Token token, TypeLocation *found, Error *err)
+{
+    return locate(module, token, 0, found, err);
+}

@@ -1,0 +1,73 @@
+/* types/binder.h: load contexts, and the rules by which a name becomes an assembly.
+ * Guarantees:
+ *  - A context holds one assembly for each simple name and culture, and a name that it has bound stays bound.
+ *  - The order is: already bound; the context's Load method; the trusted list; satellite folders; the Resolving
+ *    events; the AssemblyResolve event.
+ *  - No lock is held during a callback. Of threads that race to load one assembly, all get the winner's.
+ * Threads: any, in either mode. */
+#pragma once
+
+#include "types/assembly.h"
+
+struct LoadContext {
+    Loader *loader;
+    _Atomic uintptr_t managed_handle; /* the GC handle of its AssemblyLoadContext; 0 until that exists */
+    Map loaded;                       /* the assemblies that it owns */
+    Map bound;                        /* what other contexts have supplied for its requests */
+};
+
+typedef enum ResolveStep {
+    RESOLVE_LOAD_METHOD,     /* AssemblyLoadContext.Load */
+    RESOLVE_SATELLITE,       /* beside the parent assembly */
+    RESOLVE_RESOLVING_EVENT, /* AssemblyLoadContext.Resolving */
+    RESOLVE_DOMAIN_EVENT,    /* AppDomain.AssemblyResolve */
+} ResolveStep;
+
+typedef struct BindRequest {
+    const AssemblyName *name;
+    LoadContext *context;
+    Assembly *requester; /* may be null */
+} BindRequest;
+
+/* How the binder reaches managed code. Both are MAY_GC and are called in either mode. */
+typedef struct BinderCallbacks {
+    /* Leaves `*found` null if the step has no answer. */
+    bool (*resolve)(ResolveStep step, const BindRequest *request, Assembly **found, Error *err);
+    /* Once for each assembly but CoreLib, after it has become visible. */
+    void (*loaded)(Assembly *assembly);
+} BinderCallbacks;
+
+/* Lists of paths joined by ':', as in the host's properties. They are copied; all but the first may be null. */
+typedef struct BinderPaths {
+    const char *trusted_assemblies; /* TRUSTED_PLATFORM_ASSEMBLIES; the first of each name wins */
+    const char *resource_roots;     /* PLATFORM_RESOURCE_ROOTS */
+    const char *app_paths;          /* APP_PATHS */
+} BinderPaths;
+
+/* Loads CoreLib, which must be on the trusted list. The spaces must have started. */
+MUST_USE bool binder_start(const BinderPaths *paths, Error *err);
+/* Until this is called, which is when managed code can run, the managed steps are skipped. */
+void binder_set_callbacks(const BinderCallbacks *callbacks);
+
+Assembly *binder_corelib(void);
+LoadContext *binder_default_context(void);
+LoadContext *binder_new_context(uintptr_t managed_handle);
+
+/* Fails with ERR_FILE_NOT_FOUND if nothing has the name; the subject is the display name. */
+MAY_GC Assembly *binder_bind(const BindRequest *request, Error *err);
+
+/* Both return the assembly that the context already has if it is the same build, and fail if it is another. */
+MAY_GC Assembly *binder_load_file(LoadContext *context, const char *path, Error *err);
+MAY_GC Assembly *binder_load_bytes(LoadContext *context, Bytes file, Error *err); /* copies the bytes */
+
+/* An assembly that holds only <Module>, and that no name binds to. */
+MAY_GC Assembly *binder_define_dynamic(LoadContext *context, const AssemblyName *name, const uint8_t mvid[16],
+                                       uint32_t hash_algorithm, Error *err);
+
+/* Every assembly of the process, in the order of loading. The count only grows. */
+uint32_t binder_assembly_count(void);
+Assembly *binder_assembly_at(uint32_t index);
+
+/* The assembly whose entry point the process runs, or null. The host sets it. */
+void binder_set_entry_assembly(Assembly *assembly);
+Assembly *binder_entry_assembly(void);

@@ -1,0 +1,27 @@
+/* vm/assembly_objects.h: the managed side of loading: RuntimeAssembly and RuntimeModule objects, and the binder's
+ * calls into AssemblyLoadContext.
+ * Guarantees: each assembly and module has one object, which never moves and is never collected.
+ * Threads: any thread in MODE_MANAGED. */
+#pragma once
+
+#include "abi/object.h"
+#include "types/binder.h"
+
+/* Gives the binder its callbacks. Call it once managed code can run, after AppContext.Setup. */
+void assembly_objects_start(void);
+
+MAY_GC Object *assembly_object(Assembly *assembly, Error *err);
+MAY_GC Object *module_object(Module *module, Error *err);
+/* Null if it has not been made yet. */
+Object *module_object_if_exists(const Module *module);
+
+Assembly *assembly_from_object(const Object *runtime_assembly);
+Module *module_from_object(const Object *runtime_module);
+
+/* `object` is an AssemblyLoadContext. */
+LoadContext *load_context_from_object(const Object *object);
+
+/* Raises AppDomain.TypeResolve or ResourceResolve for `name`. `*found` is null if no handler answers. */
+MAY_GC MUST_USE bool assembly_raise_type_resolve(Assembly *requester, const char *name, Assembly **found, Error *err);
+MAY_GC MUST_USE bool assembly_raise_resource_resolve(Assembly *requester, const char *name, Assembly **found,
+                                                     Error *err);
