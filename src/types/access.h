@@ -1,0 +1,14 @@
+/* types/access.h: whether one method's IL may name a type or member (ECMA-335 I.8.5.3).
+ * InternalsVisibleTo and IgnoresAccessChecksTo are honoured. Synthetic methods may name anything, and so may code
+ * that names its own module's members, which its compiler saw as they are now.
+ * Each check fails with TypeAccessException, MethodAccessException or FieldAccessException.
+ * Threads: any. Everything here is MAY_GC. */
+#pragma once
+
+#include "types/field.h"
+#include "types/method.h"
+
+/* What `caller` received as a generic argument is not checked, since it did not name that itself. */
+MUST_USE bool access_check_type(Method *caller, Type *type, Error *err);
+MUST_USE bool access_check_method(Method *caller, Method *method, Error *err);
+MUST_USE bool access_check_field(Method *caller, Field *field, Error *err);
