@@ -2,7 +2,6 @@ cmake_minimum_required(VERSION 3.20)
 project(claret VERSION 0.1.0 LANGUAGES C ASM)
 
 set(CMAKE_C_STANDARD 11)
-set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release)
@@ -10,18 +9,33 @@ endif()
 set(CMAKE_C_FLAGS_RELEASE "-O2 -g")
 
 # Objects are read through many types, and stack walks and profilers follow frame pointers.
-add_compile_options(-fno-strict-aliasing -fno-omit-frame-pointer -fvisibility=hidden
+add_compile_options(-fPIE -fno-strict-aliasing -fno-omit-frame-pointer -fvisibility=hidden
     "$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-Wstrict-prototypes;-Wmissing-prototypes;-Werror>")
 add_compile_definitions(_GNU_SOURCE CLARET_VERSION="${PROJECT_VERSION}")
+add_link_options(-pie LINKER:-z,relro,-z,now,-z,noexecstack)
 include_directories(src)
 
+# Linked statically, so that the program needs only the C library. Zydis is opened when --dump first needs it.
+find_library(JSON_C_LIBRARY libjson-c.a REQUIRED)
+find_library(MD_LIBRARY libmd.a REQUIRED)
+
 # One library for each layer, lowest first. A layer links, and may include, only those before it.
-set(below pthread m dl)
+set(below ${JSON_C_LIBRARY} ${MD_LIBRARY} pthread m dl)
 foreach(layer base os abi metadata types gc jit vm interop corelib host)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${layer}/*.c src/${layer}/*.S)
-    if(sources)
-        add_library(${layer} STATIC ${sources})
-        target_link_libraries(${layer} PUBLIC ${below})
-        set(below ${layer})
-    endif()
+    add_library(${layer} STATIC ${sources})
+    target_link_libraries(${layer} PUBLIC ${below})
+    set(below ${layer})
 endforeach()
+
+# Nothing refers to CoreLib's entry points by symbol, so a program that runs managed code takes that layer whole.
+add_library(runtime INTERFACE)
+target_link_libraries(runtime INTERFACE -Wl,--whole-archive $<TARGET_FILE:corelib> -Wl,--no-whole-archive host)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+add_executable(claret ${cli_sources})
+target_link_libraries(claret PRIVATE runtime)
+install(TARGETS claret)
+
+enable_testing()
+add_subdirectory(tests EXCLUDE_FROM_ALL)

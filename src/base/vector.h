@@ -26,4 +26,4 @@ void *vector_grow(Arena *arena, void *items, uint32_t *capacity, size_t item_siz
 
 /* `item` points at each item in turn. The body must not push. */
 #define VECTOR_EACH(item, vector) \
-    for (__typeof__((vector)->items) item = (vector)->items; item != (vector)->items + (vector)->count; item++)
+    for (__typeof__(*(vector)->items) *item = (vector)->items; item != (vector)->items + (vector)->count; item++)

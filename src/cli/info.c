@@ -1,0 +1,49 @@
+#include "cli/info.h"
+
+#include "host/install.h"
+#include "os/cpu.h"
+#include "os/limits.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static void print_frameworks(Arena *arena, const char *install)
+{
+    printf("install:      %s\n", install);
+    Strings names = folder_list(arena, path_join(arena, install, "shared"));
+    VECTOR_EACH(name, &names) {
+        FrameworkVersions versions = install_versions(arena, install, *name);
+        VECTOR_EACH(version, &versions)
+            printf("framework:    %s %s%s\n", *name, version->text,
+                   install_supports(*name, version) ? "" : " (not supported)");
+    }
+}
+
+static void print_machine(void)
+{
+    printf("processors:   %" PRIu32 "\n", limits_processor_count());
+    printf("memory:       %" PRIu64 " MiB%s\n", limits_memory() >> 20,
+           limits_memory_is_restricted() ? " (limited by a cgroup)" : "");
+    printf("CPU features: sse2");
+    for (CpuFeature feature = 0; feature < CPU_FEATURE_COUNT; feature++) {
+        if (cpu_has(feature))
+            printf(" %s", cpu_feature_name(feature));
+    }
+    printf("\n");
+}
+
+int info_command(void)
+{
+    printf("claret:       " CLARET_VERSION "\n");
+    print_machine();
+    Arena arena = arena_open();
+    Error err;
+    const char *install = install_find(&arena, &err);
+    if (install)
+        print_frameworks(&arena, install);
+    else
+        fprintf(stderr, "claret: %s\n", err.message);
+    arena_close(&arena);
+    return install ? EXIT_SUCCESS : EXIT_FAILURE;
+}

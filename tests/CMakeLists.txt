@@ -1,0 +1,48 @@
+# The target `test-programs` builds everything that CTest runs.
+add_custom_target(test-programs DEPENDS claret)
+
+# The folder of Microsoft.NETCore.App, for tests that read real assemblies.
+find_program(DOTNET_PROGRAM dotnet HINTS ENV DOTNET_ROOT)
+get_filename_component(dotnet_root "${DOTNET_PROGRAM}" REALPATH)
+get_filename_component(dotnet_root "${dotnet_root}" DIRECTORY)
+file(GLOB frameworks "${dotnet_root}/shared/Microsoft.NETCore.App/10.*")
+list(SORT frameworks COMPARE NATURAL)
+list(POP_BACK frameworks framework)
+
+# unit/<layer>/<name>_test.c is one program. Other C files in its folder are shared by that folder's programs.
+file(GLOB unit_folders LIST_DIRECTORIES true CONFIGURE_DEPENDS unit/*)
+foreach(folder ${unit_folders})
+    get_filename_component(layer ${folder} NAME)
+    file(GLOB_RECURSE programs CONFIGURE_DEPENDS ${folder}/*_test.c)
+    file(GLOB_RECURSE support CONFIGURE_DEPENDS ${folder}/*.c ${folder}/*.S)
+    list(FILTER support EXCLUDE REGEX "_test\\.c$")
+    set(libraries runtime cmocka)
+    if(support)
+        add_library(${layer}_support STATIC ${support})
+        target_link_libraries(${layer}_support PUBLIC host cmocka)
+        list(PREPEND libraries ${layer}_support)
+    endif()
+    foreach(source ${programs})
+        get_filename_component(name ${source} NAME_WE)
+        add_executable(${layer}_${name} ${source})
+        target_link_libraries(${layer}_${name} PRIVATE ${libraries} Zydis)
+        add_dependencies(test-programs ${layer}_${name})
+        add_test(NAME unit/${layer}/${name} COMMAND ${layer}_${name})
+        set_tests_properties(unit/${layer}/${name} PROPERTIES ENVIRONMENT CLARET_TEST_FRAMEWORK=${framework})
+    endforeach()
+endforeach()
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/tools/irtool.c)
+    add_executable(irtool tools/irtool.c)
+    target_link_libraries(irtool PRIVATE host)
+    set_target_properties(irtool PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+    add_dependencies(test-programs irtool)
+endif()
+
+find_program(FILECHECK_PROGRAM NAMES FileCheck-14 FileCheck)
+file(GLOB_RECURSE pass_tests RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS jit/*.ir)
+foreach(file ${pass_tests})
+    add_test(NAME ${file} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tools/run-ir-test ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+    set_tests_properties(${file} PROPERTIES
+        ENVIRONMENT "IRTOOL=${PROJECT_BINARY_DIR}/irtool;FILECHECK=${FILECHECK_PROGRAM}")
+endforeach()
