@@ -146,7 +146,6 @@ bool application_resolve(Arena *arena, const char *path, Application *applicatio
     RuntimeConfig config = {0};
     if (!read_configuration(arena, application, &config, err) || !find_runtime(arena, application, &config, err))
         return false;
-    application->corelib_path = path_join(arena, application->runtime_folder, CORELIB_FILE);
     Strings manifests = list_manifests(arena, application);
     SearchPaths paths = {.arena = arena, .probing_folders = existing_folders(arena, &config.probing_folders)};
     if (!find_assets(&paths, application, &manifests, err))

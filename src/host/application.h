@@ -9,7 +9,6 @@ typedef struct Application {
     const char *folder;
     Frameworks frameworks;      /* none if it is self-contained */
     const char *runtime_folder; /* has CoreLib and its native libraries */
-    const char *corelib_path;
     Strings trusted_assemblies;
     Strings native_folders;
     Strings resource_folders;
