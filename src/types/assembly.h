@@ -32,9 +32,10 @@ typedef struct Module {
     _Atomic(void *) *member_refs; /* a Method or a Field */
     _Atomic(Assembly *) *assembly_refs;
     _Atomic(struct TypeNameTable *) type_names;
-    _Atomic(void *) state;           /* belongs to vm/assembly_objects */
-    _Atomic(void *) literals;        /* belongs to vm/literals */
-    _Atomic uint32_t initialization; /* belongs to vm/class_init: how far the <Module> initializer has come */
+    _Atomic(struct ModuleCache *) cache; /* belongs to the type system */
+    _Atomic(void *) state;               /* belongs to vm/assembly_objects */
+    _Atomic(void *) literals;            /* belongs to vm/literals */
+    _Atomic uint32_t initialization;     /* belongs to vm/class_init: how far the <Module> initializer has come */
 } Module;
 
 struct Assembly {

@@ -12,7 +12,8 @@ typedef struct Loader {
     Arena data;    /* SPACE_LOADER */
     Arena process; /* SPACE_PROCESS */
     pthread_mutex_t table_lock;
-    Arena tables; /* ordinary memory for maps and vectors; only for the holder of loader_lock */
+    Arena tables;                        /* ordinary memory for maps and vectors; only for the holder of loader_lock */
+    _Atomic(struct LoaderTypes *) types; /* belongs to the type system */
 } Loader;
 
 /* The loader of all that is never unloaded. The spaces must have started. */

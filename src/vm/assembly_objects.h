@@ -21,7 +21,12 @@ Module *module_from_object(const Object *runtime_module);
 /* `object` is an AssemblyLoadContext. */
 LoadContext *load_context_from_object(const Object *object);
 
-/* Raises AppDomain.TypeResolve or ResourceResolve for `name`. `*found` is null if no handler answers. */
-MAY_GC MUST_USE bool assembly_raise_type_resolve(Assembly *requester, const char *name, Assembly **found, Error *err);
+/* A new System.Reflection.AssemblyName. */
+MAY_GC Object *assembly_name_object(const AssemblyName *name, Error *err);
+
+/* Raises AppDomain.ResourceResolve for `name`. `*found` is null if no handler answers. */
 MAY_GC MUST_USE bool assembly_raise_resource_resolve(Assembly *requester, const char *name, Assembly **found,
                                                      Error *err);
+
+/* Whether a failed bind means only that nothing has the name, even if it was a resolver that said so. */
+bool assembly_error_is_not_found(const Error *err);

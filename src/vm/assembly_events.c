@@ -1,0 +1,135 @@
+/* vm/assembly_events.c: the binder's calls into AssemblyLoadContext. */
+#include "vm/assembly_objects.h"
+
+#include "types/assembly_names.def"
+#include "types/cast.h"
+#include "vm/call.h"
+#include "vm/exceptions.h"
+#include "vm/objects.h"
+#include "vm/statics.h"
+
+#include "vm/assembly_objects.def"
+
+#include <strings.h>
+
+/* In either mode: a collection may change the reference, but not whether it is null. */
+static bool has_subscribers(KnownField *event)
+{
+    return __atomic_load_n((Object **)statics_known_address(event), __ATOMIC_RELAXED);
+}
+
+static MAY_GC bool call_resolver(KnownMethod *resolver, uintptr_t first, const void *second, Assembly **found,
+                                 Error *err)
+{
+    uintptr_t result;
+    if (!vm_call(known_method(resolver), (uintptr_t[]){first, (uintptr_t)second}, &result, err))
+        return false;
+    *found = assembly_from_object((Object *)result);
+    return true;
+}
+
+static MAY_GC bool raise_domain_event(KnownMethod *raiser, Assembly *requester, const char *name, Assembly **found,
+                                      Error *err)
+{
+    Object *sender = requester ? assembly_object(requester, err) : NULL;
+    if (requester && !sender)
+        return false;
+    String *text = string_from_utf8(thread_self(), name, err);
+    return text && call_resolver(raiser, (uintptr_t)sender, text, found, err);
+}
+
+bool assembly_raise_resource_resolve(Assembly *requester, const char *name, Assembly **found, Error *err)
+{
+    return raise_domain_event(&METHOD_ON_RESOURCE_RESOLVE, requester, name, found, err);
+}
+
+static MAY_GC bool ask_context(KnownMethod *resolver, const BindRequest *request, Assembly **found, Error *err)
+{
+    LoadContext *context = request->context;
+    if (!context->managed_handle && !vm_call(known_method(&METHOD_INITIALIZE_DEFAULT_CONTEXT), NULL, NULL, err))
+        return false;
+    Object *name = assembly_name_object(request->name, err);
+    return name && call_resolver(resolver, context->managed_handle, name, found, err);
+}
+
+static MAY_GC bool run_step(ResolveStep step, const BindRequest *request, const char *display_name, Assembly **found,
+                            Error *err)
+{
+    switch (step) {
+    case RESOLVE_LOAD_METHOD:
+        return ask_context(&METHOD_RESOLVE_BY_LOAD, request, found, err);
+    case RESOLVE_SATELLITE:
+        return ask_context(&METHOD_RESOLVE_SATELLITE, request, found, err);
+    case RESOLVE_RESOLVING_EVENT: /* a context that has no object yet has no subscribers */
+        return !request->context->managed_handle || ask_context(&METHOD_RESOLVE_BY_EVENT, request, found, err);
+    case RESOLVE_DOMAIN_EVENT:
+        return !has_subscribers(&FIELD_RESOLVE_EVENT) ||
+               raise_domain_event(&METHOD_ON_ASSEMBLY_RESOLVE, request->requester, display_name, found, err);
+    }
+    UNREACHABLE();
+}
+
+static bool pending_exception_is(KnownType *type)
+{
+    return cast_derives_from(type_of(thread_self()->pending_exception), known_type(type));
+}
+
+bool assembly_error_is_not_found(const Error *err)
+{
+    return err->kind == ERR_FILE_NOT_FOUND || (err->kind == ERR_MANAGED && pending_exception_is(&TYPE_FILE_NOT_FOUND));
+}
+
+/* Callers of Assembly.Load expect three kinds of exception, so any other becomes the cause of a FileLoadException. */
+static MAY_GC void wrap_resolver_exception(Thread *self, const char *display_name, Error *err)
+{
+    if (err->kind != ERR_MANAGED || pending_exception_is(&TYPE_FILE_NOT_FOUND) ||
+        pending_exception_is(&TYPE_FILE_LOAD) || pending_exception_is(&TYPE_BAD_IMAGE))
+        return;
+    GcScope scope = gc_scope_open(self);
+    Handle cause = gc_root(self, exception_from_error(self, err));
+    Handle name = gc_root(self, string_from_utf8(self, display_name, err));
+    Handle wrapper = gc_root(self, handle_get(name) ? object_new(self, known_type(&TYPE_FILE_LOAD), err) : NULL);
+    uintptr_t arguments[] = {(uintptr_t)handle_get(wrapper), 0, (uintptr_t)handle_get(name),
+                             (uintptr_t)handle_get(cause)};
+    if (handle_get(wrapper) && vm_call(known_method(&METHOD_FILE_LOAD_WITH_CAUSE), arguments, NULL, err))
+        exception_set_pending(self, handle_get(wrapper), err);
+    gc_scope_close(self, scope);
+}
+
+static MAY_GC bool resolve(ResolveStep step, const BindRequest *request, Assembly **found, Error *err)
+{
+    /* A resolver that failed would need these very resources to say why. */
+    if (strcasecmp(request->name->name, CORELIB_NAME ".resources") == 0)
+        return true;
+    Thread *self = thread_self();
+    Arena scratch = arena_open();
+    Text display_name = {.arena = &scratch};
+    assembly_name_format(&display_name, request->name);
+    ThreadMode former = thread_switch_mode(self, MODE_MANAGED);
+    bool succeeded = run_step(step, request, text_string(&display_name), found, err);
+    if (!succeeded)
+        wrap_resolver_exception(self, text_string(&display_name), err);
+    thread_switch_mode(self, former);
+    arena_close(&scratch);
+    return succeeded;
+}
+
+static MAY_GC void announce_load(Assembly *assembly)
+{
+    if (!has_subscribers(&FIELD_LOAD_EVENT))
+        return;
+    Thread *self = thread_self();
+    ThreadMode former = thread_switch_mode(self, MODE_MANAGED);
+    Error err;
+    error_clear(&err);
+    uintptr_t object = (uintptr_t)assembly_object(assembly, &err);
+    if (!object || !vm_call(known_method(&METHOD_ON_ASSEMBLY_LOAD), &object, NULL, &err))
+        exception_discard(self, &err); /* the assembly is loaded whatever a subscriber thinks of it */
+    thread_switch_mode(self, former);
+}
+
+void assembly_objects_start(void)
+{
+    static const BinderCallbacks callbacks = {.resolve = resolve, .loaded = announce_load};
+    binder_set_callbacks(&callbacks);
+}
