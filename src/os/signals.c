@@ -1,0 +1,106 @@
+#include "os/signals.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <ucontext.h>
+
+#include "os/memory.h"
+
+enum { FAULT_STACK_SIZE = 256 << 10, FAULT_MAPPING_SIZE = FAULT_STACK_SIZE + MEMORY_PAGE_SIZE };
+
+typedef struct FaultSignal {
+    int number;
+    FaultKind kind;
+    struct sigaction previous;
+} FaultSignal;
+
+static FaultSignal fault_signals[] = {
+    {.number = SIGSEGV, .kind = FAULT_MEMORY},      {.number = SIGBUS, .kind = FAULT_MEMORY},
+    {.number = SIGFPE, .kind = FAULT_ARITHMETIC},   {.number = SIGILL, .kind = FAULT_INSTRUCTION},
+    {.number = SIGTRAP, .kind = FAULT_INSTRUCTION},
+};
+
+static const FaultHandlers *fault_handlers;
+
+static void set_disposition(int number, void (*disposition)(int))
+{
+    struct sigaction action = {.sa_handler = disposition};
+    sigaction(number, &action, NULL);
+}
+
+static bool chain(const FaultSignal *signal, siginfo_t *info, void *context)
+{
+    const struct sigaction *previous = &signal->previous;
+    if (previous->sa_handler == SIG_DFL || previous->sa_handler == SIG_IGN)
+        return false;
+    if (previous->sa_flags & SA_SIGINFO)
+        previous->sa_sigaction(signal->number, info, context);
+    else
+        previous->sa_handler(signal->number);
+    return true;
+}
+
+static void on_signal(int number, siginfo_t *info, void *context)
+{
+    int saved_errno = errno;
+    const FaultSignal *signal = fault_signals;
+    while (signal->number != number)
+        signal++;
+    greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+    bool is_from_hardware = info->si_code > 0;
+    Fault fault = {
+        .kind = signal->kind,
+        .has_address = is_from_hardware && info->si_code != SI_KERNEL,
+        .address = (uintptr_t)info->si_addr,
+        .pc = (uintptr_t)registers[REG_RIP],
+        .stack_pointer = (uintptr_t)registers[REG_RSP],
+        .frame_pointer = (uintptr_t)registers[REG_RBP],
+    };
+    if (is_from_hardware && fault_handlers->handle(&fault)) {
+        registers[REG_RIP] = (greg_t)fault.pc;
+    } else if (!chain(signal, info, context)) {
+        set_disposition(number, SIG_DFL);
+        if (is_from_hardware)
+            fault_handlers->report_crash(&fault);
+        (void)raise(number); /* delivered as this handler returns, so a core dump shows the faulting instruction */
+    }
+    errno = saved_errno;
+}
+
+void signals_start(const FaultHandlers *handlers)
+{
+    fault_handlers = handlers;
+    struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
+    for (size_t i = 0; i < COUNT_OF(fault_signals); i++)
+        sigaction(fault_signals[i].number, &action, &fault_signals[i].previous);
+    set_disposition(SIGPIPE, SIG_IGN);
+}
+
+void *signals_open_fault_stack(void)
+{
+    stack_t current;
+    if (sigaltstack(NULL, &current) != 0 || !(current.ss_flags & SS_DISABLE))
+        return NULL;
+    uint8_t *mapping = memory_reserve(FAULT_MAPPING_SIZE, 0);
+    if (!mapping)
+        return NULL;
+    stack_t stack = {.ss_sp = mapping + MEMORY_PAGE_SIZE, .ss_size = FAULT_STACK_SIZE};
+    if (memory_protect(stack.ss_sp, stack.ss_size, MEMORY_READ_WRITE) && sigaltstack(&stack, NULL) == 0)
+        return mapping;
+    memory_unmap(mapping, FAULT_MAPPING_SIZE);
+    return NULL;
+}
+
+void signals_close_fault_stack(void *stack)
+{
+    stack_t none = {.ss_flags = SS_DISABLE};
+    if (stack && sigaltstack(&none, NULL) == 0)
+        memory_unmap(stack, FAULT_MAPPING_SIZE);
+}
+
+void signals_abort(void)
+{
+    set_disposition(SIGABRT, SIG_DFL);
+    abort();
+}
