@@ -1,0 +1,30 @@
+/* vm/x64/layout.h: the offsets that the assembly uses. stub_support.c checks each against its C structure. */
+#pragma once
+
+#define THREAD_ANCHOR_FRAME 56
+#define THREAD_ANCHOR_PC 64
+#define THREAD_ANCHOR_REGISTERS 72
+#define THREAD_BOUNDARY 1384
+
+#define BOUNDARY_FRAME 0
+#define CELL_DATA 8
+#define TABLE_VTABLE 40
+
+#define SAVED_VECTOR 128
+#define SAVED_SIZE 400
+
+#define RAW_VECTOR 64
+#define RAW_RETURN_BUFFER 192
+#define RAW_STACK_ARGUMENTS 200
+#define RAW_STACK_SIZE 208
+#define RAW_GENERAL_RESULTS 216
+#define RAW_VECTOR_RESULTS 248
+
+#define NATIVE_VECTOR 48
+#define NATIVE_STACK_ARGUMENTS 176
+#define NATIVE_GENERAL_RESULTS 184
+#define NATIVE_VECTOR_RESULTS 200
+#define NATIVE_SIZE 232
+
+/* What a routine that calls managed code keeps below its frame pointer: five of C's registers and one word. */
+#define BOUNDARY_FRAME_SIZE 48

@@ -1,0 +1,112 @@
+/* vm/x64/macros.inc: what every assembly file starts with. */
+#include "vm/x64/layout.h"
+
+    .intel_syntax noprefix
+    .section .note.GNU-stack, "", @progbits /* the stack is not executable */
+    .text
+
+.macro LABEL name
+    .globl \name
+    .hidden \name
+\name:
+.endm
+
+.macro ROUTINE name
+    .p2align 4
+    .type \name, @function
+    LABEL \name
+    .cfi_startproc
+.endm
+
+.macro END name
+    .cfi_endproc
+    .size \name, . - \name
+.endm
+
+.macro OPEN_FRAME
+    push rbp
+    .cfi_def_cfa_offset 16
+    .cfi_offset rbp, -16
+    mov rbp, rsp
+    .cfi_def_cfa_register rbp
+.endm
+
+/* Describes code that is jumped to with a frame already open. */
+.macro IN_FRAME
+    .cfi_def_cfa rbp, 16
+    .cfi_offset rbp, -16
+.endm
+
+.macro CLOSE_FRAME
+    leave
+    .cfi_def_cfa rsp, 8
+    .cfi_restore rbp
+.endm
+
+.macro CLEAR_ANCHOR
+    mov qword ptr [r15 + THREAD_ANCHOR_FRAME], 0
+    mov qword ptr [r15 + THREAD_ANCHOR_PC], 0
+    mov qword ptr [r15 + THREAD_ANCHOR_REGISTERS], 0
+.endm
+
+/* Moves the numbered vector registers to or from consecutive 16-byte slots. */
+.macro STORE_VECTORS base, offset, numbers:vararg
+    .irp number, \numbers
+    movups [\base + \offset + 16 * \number], xmm\number
+    .endr
+.endm
+
+.macro LOAD_VECTORS base, offset, numbers:vararg
+    .irp number, \numbers
+    movups xmm\number, [\base + \offset + 16 * \number]
+    .endr
+.endm
+
+/* The same for general registers and 8-byte slots. A register named `skip` leaves its slot alone. */
+.macro STORE_WORDS base, offset, names:vararg
+    .set .Lslot, \offset
+    .irp name, \names
+    .ifnc \name, skip
+    mov [\base + .Lslot], \name
+    .endif
+    .set .Lslot, .Lslot + 8
+    .endr
+.endm
+
+.macro LOAD_WORDS base, offset, names:vararg
+    .set .Lslot, \offset
+    .irp name, \names
+    .ifnc \name, skip
+    mov \name, [\base + .Lslot]
+    .endif
+    .set .Lslot, .Lslot + 8
+    .endr
+.endm
+
+/* Opens a frame with a SavedRegisters at the stack pointer, and saves rax, so that it can carry a stub's purpose. */
+.macro BEGIN_SAVING
+    OPEN_FRAME
+    sub rsp, SAVED_SIZE
+    and rsp, -16
+    mov [rsp], rax
+.endm
+
+.macro FINISH_SAVING
+    STORE_WORDS rsp, 8, rcx, rdx, rbx, skip, skip, rsi, rdi, r8, r9, r10, r11, r12, r13, r14
+    STORE_VECTORS rsp, SAVED_VECTOR, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+.endm
+
+.macro RESTORE_SAVED
+    LOAD_WORDS rsp, 0, rax, rcx, rdx, rbx, skip, skip, rsi, rdi, r8, r9, r10, r11, r12, r13, r14
+    LOAD_VECTORS rsp, SAVED_VECTOR, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+    CLOSE_FRAME
+.endm
+
+/* Calls a function of stub_support.h with the thread, the saved registers, this frame and rax. */
+.macro CALL_SUPPORT function
+    mov rdi, r15
+    mov rsi, rsp
+    mov rdx, rbp
+    mov rcx, rax
+    call \function
+.endm
