@@ -1,0 +1,143 @@
+#include "vm/faults.h"
+
+#include <stdio.h>
+
+#include "base/vector.h"
+#include "os/signals.h"
+#include "types/names.h"
+#include "vm/code_table.h"
+#include "vm/stack_walk.h"
+#include "vm/x64/stub_support.h"
+
+enum {
+    NEAR_NULL = 64 << 10,
+    OVERFLOW_REACH = 1 << 20, /* how far below a stack a frame that overflows it may first touch memory */
+    LONGEST_FOLDED_CYCLE = 32,
+    FEWEST_FOLDED_REPEATS = 3,
+};
+
+/* Unbuffered, and without the lock of `stderr`, which the thread that crashed may hold. */
+enum { STANDARD_ERROR = 2 };
+
+static void print_methods(Arena *arena, Method *const *methods, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        dprintf(STANDARD_ERROR, "   at %s\n", names_method(arena, methods[i]));
+}
+
+/* How many times the first `length` methods come in a row. */
+static uint32_t count_repeats(Method *const *methods, uint32_t count, uint32_t length)
+{
+    uint32_t end = length;
+    while (end < count && methods[end] == methods[end - length])
+        end++;
+    return end / length;
+}
+
+/* Prints the first method, or the cycle that starts with it. Returns how many frames that covers. */
+static uint32_t print_folded(Arena *arena, Method *const *methods, uint32_t count)
+{
+    static const char rule[] = "--------------------------------\n";
+    uint32_t best_length = 1;
+    uint32_t best_repeats = 1;
+    for (uint32_t length = 1; length <= LONGEST_FOLDED_CYCLE && length < count; length++) {
+        uint32_t repeats = count_repeats(methods, count, length);
+        if (repeats >= FEWEST_FOLDED_REPEATS && repeats * length > best_repeats * best_length) {
+            best_length = length;
+            best_repeats = repeats;
+        }
+    }
+    if (best_repeats > 1)
+        dprintf(STANDARD_ERROR, "Repeated %u times:\n%s", best_repeats, rule);
+    print_methods(arena, methods, best_length);
+    if (best_repeats > 1)
+        dprintf(STANDARD_ERROR, "%s", rule);
+    return best_length * best_repeats;
+}
+
+void faults_print_stack(const Thread *self)
+{
+    Arena scratch = arena_open();
+    VECTOR(Method *) methods = {0};
+    LogicalWalk walk = logical_walk_open(self);
+    for (LogicalFrame frame; logical_walk_next(&walk, &frame);)
+        VECTOR_PUSH(&scratch, &methods, frame.method);
+    for (uint32_t done = 0; done < methods.count;)
+        done += print_folded(&scratch, methods.items + done, methods.count - done);
+    arena_close(&scratch);
+}
+
+void faults_report_stack_overflow(const Thread *self)
+{
+    dprintf(STANDARD_ERROR, "Stack overflow.\n");
+    faults_print_stack(self);
+    signals_abort();
+}
+
+static bool is_stack_overflow(const Thread *self, const Fault *fault)
+{
+    if (fault->kind != FAULT_MEMORY || !fault->has_address || fault->address >= self->stack_limit)
+        return false;
+    bool is_in_frame = fault->stack_pointer < self->stack_limit && fault->address + NEAR_NULL >= fault->stack_pointer;
+    return is_in_frame || fault->address + OVERFLOW_REACH >= self->stack.low;
+}
+
+static ErrorKind exception_for(const Fault *fault)
+{
+    if (fault->kind == FAULT_ARITHMETIC)
+        return ERR_DIVIDE_BY_ZERO; /* generated code tests for the quotient that overflows */
+    if (fault->kind == FAULT_MEMORY && fault->has_address && fault->address < NEAR_NULL)
+        return ERR_NULL_REFERENCE;
+    return ERR_NONE;
+}
+
+static bool handle_fault(Fault *fault)
+{
+    Thread *self = thread_self();
+    if (!self)
+        return false;
+    bool is_managed = code_table_find((const void *)fault->pc) != NULL;
+    if (is_stack_overflow(self, fault)) {
+        if (is_managed)
+            self->mutator.anchor = stub_support_fault_anchor(fault);
+        faults_report_stack_overflow(self);
+    }
+    if (!is_managed || exception_for(fault) == ERR_NONE)
+        return false;
+    self->mutator.anchor = stub_support_fault_anchor(fault);
+    error_set_kind(&self->mutator.error, exception_for(fault));
+    fault->pc = (uintptr_t)stub_raise;
+    return true;
+}
+
+static void report_managed_crash(Thread *self, const Fault *fault, const Code *code)
+{
+    if (fault->kind == FAULT_MEMORY)
+        dprintf(STANDARD_ERROR, "Fatal error.\nSystem.AccessViolationException: Attempted to read or write protected "
+                                "memory. This is often an indication that other memory is corrupt.\n");
+    else
+        dprintf(STANDARD_ERROR, "Fatal error.\nThe processor refused an instruction.\n");
+    dprintf(STANDARD_ERROR, "   (address %#zx, at offset %#zx of the %s code that starts at %p)\n", fault->address,
+            fault->pc - (uintptr_t)code->start, code->tier == TIER_BASELINE ? "baseline" : "optimized",
+            (const void *)code->start);
+    self->mutator.anchor = stub_support_fault_anchor(fault);
+    faults_print_stack(self);
+    signals_abort();
+}
+
+static void report_crash(const Fault *fault)
+{
+    Thread *self = thread_self();
+    const Code *code = self ? code_table_find((const void *)fault->pc) : NULL;
+    if (code)
+        report_managed_crash(self, fault, code);
+    dprintf(STANDARD_ERROR, "Fatal error.\nNative code at %#zx faulted on address %#zx.\n", fault->pc, fault->address);
+    if (self)
+        faults_print_stack(self);
+}
+
+void faults_start(void)
+{
+    static const FaultHandlers handlers = {handle_fault, report_crash};
+    signals_start(&handlers);
+}

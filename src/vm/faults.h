@@ -1,0 +1,15 @@
+/* vm/faults.h: hardware faults and stack overflow.
+ * Guarantees: in generated code, an access near null throws NullReferenceException and a division fault throws
+ * DivideByZeroException, after the signal handler has returned. Overflowing a stack, or any other fault that nobody
+ * handles, prints the managed stack and ends the process. */
+#pragma once
+
+#include "vm/thread.h"
+
+/* Installs the signal handlers. Needs nothing else to have started. */
+void faults_start(void);
+
+_Noreturn void faults_report_stack_overflow(const Thread *self);
+
+/* Prints the calling thread's managed frames on stderr, folding repeats. Runs no managed code. */
+void faults_print_stack(const Thread *self);
