@@ -1,0 +1,91 @@
+/* System.Exception and its kin. Programs can see these texts, so they are .NET's. */
+#include "vm/exceptions.h"
+
+#include <stdio.h>
+
+#include "base/text.h"
+#include "corelib/entry_points.h"
+#include "os/signals.h"
+#include "vm/faults.h"
+#include "vm/objects.h"
+
+typedef enum MessageKind { MESSAGE_THREAD_ABORT = 1, MESSAGE_THREAD_INTERRUPTED, MESSAGE_OUT_OF_MEMORY } MessageKind;
+
+static const struct {
+    uint32_t code;
+    const char *text;
+} result_code_messages[] = {
+    {0x80070002, "The system cannot find the file specified.\n"},
+    {0x80070003, "The system cannot find the path specified.\n"},
+    {0x80070005, "Access is denied.\n"},
+    {0x8007000B, "An attempt was made to load a program with an incorrect format.\n (0x8007000B)"},
+    {0x80131040, "The located assembly's manifest definition does not match the assembly reference. (0x80131040)"},
+    {0x80131047, "The given assembly name was invalid. (0x80131047)"},
+    {0x80131621, "Could not find or load a specific file. (0x80131621)"},
+};
+
+static void return_text(StringHandleOnStack result, const char *text, Error *err)
+{
+    stack_handle_set(result, string_from_utf8(thread_self(), text, err));
+}
+
+static void get_built_in_message(MessageKind kind, StringHandleOnStack result, Error *err)
+{
+    if (kind == MESSAGE_THREAD_ABORT)
+        return_text(result, "Thread was being aborted.", err);
+    else if (kind == MESSAGE_THREAD_INTERRUPTED)
+        return_text(result, "Thread was interrupted from a waiting state.", err);
+    else
+        return_text(result, exception_out_of_memory_text, err);
+}
+
+static void get_result_code_message(uint32_t code, StringHandleOnStack result, Error *err)
+{
+    for (size_t i = 0; i < COUNT_OF(result_code_messages); i++) {
+        if (result_code_messages[i].code == code) {
+            return_text(result, result_code_messages[i].text, err);
+            return;
+        }
+    }
+    Arena scratch = arena_open();
+    return_text(result, arena_format(&scratch, "0x%08X", code), err);
+    arena_close(&scratch);
+}
+
+static void get_file_load_format(MAYBE_UNUSED uint32_t code, StringHandleOnStack result, Error *err)
+{
+    return_text(result, "Could not load file or assembly '{0}'. {1}", err);
+}
+
+/* The runtime's own TypeLoadExceptions come with their message, so no resource number has a text of its own. */
+static void get_type_load_format(MAYBE_UNUSED int32_t resource, StringHandleOnStack result, Error *err)
+{
+    return_text(result, "Could not load type '{0}' from assembly '{1}'.", err);
+}
+
+static void continue_next_trace(void)
+{
+    thread_self()->continues_trace = true;
+}
+
+static void print_line(Arena *arena, const uint16_t *text)
+{
+    if (text)
+        (void)fprintf(stderr, "%s\n", utf16_to_utf8(arena, text, utf16_length(text)));
+}
+
+static void fail_fast(MAYBE_UNUSED StackCrawlMarkHandle mark, const uint16_t *message, ObjectHandleOnStack exception,
+                      const uint16_t *source)
+{
+    Thread *self = thread_self();
+    Arena scratch = arena_open();
+    (void)fputs("Process terminated.\n", stderr);
+    print_line(&scratch, source);
+    print_line(&scratch, message);
+    faults_print_stack(self);
+    if (stack_handle_get(exception))
+        (void)fprintf(stderr, "%s\n", exception_describe(self, exception.slot, &scratch));
+    signals_abort();
+}
+
+#include "corelib/exceptions.def"
