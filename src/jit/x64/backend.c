@@ -1,0 +1,57 @@
+#include "jit/backend.h"
+
+#include "jit/regalloc/baseline.h"
+#include "jit/x64/emitter.h"
+
+enum { EXPECTED_BYTES_PER_INSTRUCTION = 6, EXPECTED_FIXED_BYTES = 96 };
+
+static void emit_jump_table(Emitter *emitter, const JumpTable *table)
+{
+    const IrBlockList *successors = &table->block->successors;
+    uint32_t origin = x64_offset(&emitter->code);
+    x64_bind(&emitter->code, table->label);
+    for (uint32_t i = 0; i + 1 < successors->count; i++)
+        x64_distance(&emitter->code, origin, emitter->gen.aliases[successors->items[i]->id]);
+}
+
+static void emit_data(Emitter *emitter)
+{
+    Assembler *code = &emitter->code;
+    if (!emitter->constants.count && !emitter->jump_tables.count)
+        return;
+    x64_bare(code, X64_UD2);
+    x64_nops(code, -x64_offset(code) % sizeof(uint64_t));
+    VECTOR_EACH(constant, &emitter->constants) {
+        x64_bind(code, constant->label);
+        x64_data(code, &constant->bits, sizeof constant->bits);
+    }
+    VECTOR_EACH(table, &emitter->jump_tables)
+        emit_jump_table(emitter, table);
+}
+
+static void generate_baseline(Emitter *emitter)
+{
+    const IrInst **last_users = baseline_prepare(&emitter->gen);
+    emit_prolog(emitter);
+    baseline_emit(&emitter->gen, last_users);
+    emit_slow_paths(emitter);
+    emit_final_frame_size(emitter);
+    emit_data(emitter);
+}
+
+bool backend_generate(IrFunction *function, Code *code, Error *err)
+{
+    size_t expected_size = (size_t)function->inst_count * EXPECTED_BYTES_PER_INSTRUCTION + EXPECTED_FIXED_BYTES;
+    Emitter emitter = {.code = x64_open(function->arena, expected_size, function->block_count)};
+    if (!codegen_open(&emitter.gen, function, err))
+        return false;
+    if (function->tier != TIER_BASELINE)
+        return error_set(err, ERR_NOT_IMPLEMENTED, "The back end has no allocator for optimized code.");
+    generate_baseline(&emitter);
+    x64_resolve(&emitter.code);
+    codegen_describe(&emitter.gen, emitter.code.labels.items, code);
+    code->start = emitter.code.start;
+    code->size = x64_offset(&emitter.code);
+    code->prolog_size = PROLOG_LINK_SIZE;
+    return true;
+}
