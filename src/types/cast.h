@@ -17,6 +17,8 @@ CastResult cast_is_instance(Type *source, Type *target, Error *err);
 /* Whether `base` is `type` or one of its base classes. `type` has had LOAD_BASES. */
 bool cast_derives_from(const Type *type, const Type *base);
 
+/* Whether `argument` meets the constraints of one generic parameter, read in `context`, which may be null. */
+CastResult cast_satisfies(Type *parameter, Type *argument, const GenericContext *context, Error *err);
 /* Whether the arguments of an instantiation meet the constraints of its parameters. A type fails with
  * TypeLoadException and a method with VerificationException. */
 MUST_USE bool cast_check_constraints(Type *type, Error *err);

@@ -57,11 +57,11 @@ struct Method {
     uint32_t token;     /* a MethodDef, or 0 */
     uint32_t index;     /* among the owner's methods */
     uint16_t argument_count;
-    uint16_t attributes;      /* MethodAttributes */
-    uint16_t impl_attributes; /* MethodImplAttributes */
-    uint8_t kind;             /* a MethodKind */
-    bool is_open;             /* the owner or an argument is open, so it cannot run */
-    _Atomic(struct MethodState *) state; /* belongs to vm */
+    uint16_t attributes;                  /* MethodAttributes */
+    uint16_t impl_attributes;             /* MethodImplAttributes */
+    uint8_t kind;                         /* a MethodKind */
+    bool is_open;                         /* the owner or an argument is open, so it cannot run */
+    _Atomic(struct MethodState *) state;  /* belongs to vm */
     _Atomic(const Signature *) signature; /* null until method_signature */
     struct Synthetic *synthetic;          /* private to src/types */
 };
@@ -125,9 +125,9 @@ typedef struct SyntheticMethod {
     Module *module;             /* null: the owner's, or CoreLib if there is no owner either */
     Loader *loader;             /* null: the owner's */
     uint16_t impl_attributes;
-    const SyntheticBody *body; /* or null, with a provider */
+    const SyntheticBody *body; /* or null, with a provider; with neither, it only describes a call of C */
     BodyProvider provide_body;
-    void *data; /* the creator's own: see method_synthetic_data */
+    void *data;      /* the creator's own: see method_synthetic_data */
     bool is_dynamic; /* a DynamicMethod, which stack traces show, rather than a stub */
 } SyntheticMethod;
 

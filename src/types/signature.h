@@ -18,8 +18,8 @@ typedef enum CallKind {
 } CallKind;
 
 struct Signature {
-    Type *return_type;  /* System.Void for none */
-    Type **parameters;  /* without `this`, unless `explicit_this` */
+    Type *return_type; /* System.Void for none */
+    Type **parameters; /* without `this`, unless `explicit_this` */
     uint32_t parameter_count;
     uint16_t generic_count;
     uint8_t call_kind; /* a CallKind */

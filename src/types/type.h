@@ -173,7 +173,7 @@ MUST_USE bool type_load_slow(Type *type, LoadStep step, Error *err);
 
 static inline bool type_has_loaded(const Type *type, LoadStep step)
 {
-    return atomic_load_explicit(&type->loaded, memory_order_acquire) & step;
+    return (atomic_load_explicit(&type->loaded, memory_order_acquire) & step) == step;
 }
 
 MUST_USE static inline bool type_load(Type *type, LoadStep step, Error *err)

@@ -1,0 +1,168 @@
+#include "types/access.h"
+
+#include "types/internal.h"
+#include "types/names.h"
+
+/* What one assembly may see of another. Zero is left for "not yet known". */
+typedef enum Trust { TRUST_PUBLIC = 1, TRUST_FRIEND, TRUST_UNLIMITED } Trust;
+
+static Map trusts; /* by the pair of assemblies; added to under the global loader's lock */
+
+static Trust trust_between(const Assembly *accessor, const Assembly *target)
+{
+    if (accessor == target)
+        return TRUST_UNLIMITED;
+    uint64_t key = (uint64_t)low_pointer(accessor) << 32 | low_pointer(target);
+    Trust trust = (Trust)(uintptr_t)map_get(&trusts, key);
+    if (trust)
+        return trust;
+    if (assembly_ignores_access_checks(accessor, target))
+        trust = TRUST_UNLIMITED;
+    else
+        trust = assembly_is_friend(target, accessor) ? TRUST_FRIEND : TRUST_PUBLIC;
+    Loader *loader = loader_global();
+    loader_lock(loader);
+    map_put(&loader->tables, &trusts, key, (void *)(uintptr_t)trust);
+    loader_unlock(loader);
+    return trust;
+}
+
+static Answer inherits_from(Type *type, const Type *definition, Error *err)
+{
+    if (!type_load(type, LOAD_INTERFACES, err))
+        return ANSWER_FAILED;
+    for (uint32_t i = 0; type_is_interface(definition) && i < type->interface_count; i++) {
+        if (type->interfaces[i]->definition == definition)
+            return ANSWER_YES;
+    }
+    return answer_of(type_ancestor(type, definition) != NULL);
+}
+
+/* Whether `type`, or a type that encloses it, inherits from `definition`. */
+static Answer is_family(Type *type, const Type *definition, Error *err)
+{
+    for (uint32_t depth = 0; depth < MD_NESTING_LIMIT; depth++) {
+        Answer answer = inherits_from(type, definition, err);
+        Token enclosing = type_enclosing_token(type);
+        if (answer != ANSWER_NO || !enclosing)
+            return answer;
+        type = type_from_definition(type->module, enclosing, err);
+        if (!type)
+            return ANSWER_FAILED;
+    }
+    return ANSWER_NO;
+}
+
+/* `access` is an ACCESS_ value, of something that `declarer` declares. */
+static Answer may_use(const Method *caller, const Type *declarer, uint32_t access, Error *err)
+{
+    if (access == ACCESS_PUBLIC)
+        return ANSWER_YES;
+    Trust trust = trust_between(caller->module->assembly, type_assembly(declarer));
+    bool is_friend = trust == TRUST_FRIEND;
+    if (trust == TRUST_UNLIMITED || (is_friend && (access == ACCESS_ASSEMBLY || access == ACCESS_FAMILY_OR_ASSEMBLY)))
+        return ANSWER_YES;
+    if (access == ACCESS_FAMILY || access == ACCESS_FAMILY_OR_ASSEMBLY ||
+        (access == ACCESS_FAMILY_AND_ASSEMBLY && is_friend))
+        return is_family(caller->owner->definition, declarer->definition, err);
+    return ANSWER_NO;
+}
+
+static Answer may_see_definition(const Method *caller, const Type *type, Error *err)
+{
+    static const uint8_t accesses[TYPE_ATTR_VISIBILITY_MASK + 1] = {
+        [TYPE_ATTR_NOT_PUBLIC] = ACCESS_ASSEMBLY,
+        [TYPE_ATTR_PUBLIC] = ACCESS_PUBLIC,
+        [TYPE_ATTR_NESTED_PUBLIC] = ACCESS_PUBLIC,
+        [TYPE_ATTR_NESTED_PRIVATE] = ACCESS_PRIVATE,
+        [TYPE_ATTR_NESTED_FAMILY] = ACCESS_FAMILY,
+        [TYPE_ATTR_NESTED_ASSEMBLY] = ACCESS_ASSEMBLY,
+        [TYPE_ATTR_NESTED_FAMILY_AND_ASSEMBLY] = ACCESS_FAMILY_AND_ASSEMBLY,
+        [TYPE_ATTR_NESTED_FAMILY_OR_ASSEMBLY] = ACCESS_FAMILY_OR_ASSEMBLY,
+    };
+    if (type->module == caller->module)
+        return ANSWER_YES;
+    for (uint32_t depth = 0; depth < MD_NESTING_LIMIT; depth++) {
+        Token token = type_enclosing_token(type);
+        const Type *enclosing = token ? type_from_definition(type->module, token, err) : type;
+        if (!enclosing)
+            return ANSWER_FAILED;
+        Answer answer = may_use(caller, enclosing, accesses[type->attributes & TYPE_ATTR_VISIBILITY_MASK], err);
+        if (answer != ANSWER_YES || !token)
+            return answer;
+        type = enclosing;
+    }
+    return ANSWER_NO;
+}
+
+static Answer may_see(const Method *caller, const Type *type, Error *err);
+
+static Answer may_see_each(const Method *caller, Type *const *types, uint32_t count, Error *err)
+{
+    Answer answer = ANSWER_YES;
+    for (uint32_t i = 0; i < count && answer == ANSWER_YES; i++)
+        answer = may_see(caller, types[i], err);
+    return answer;
+}
+
+static Answer may_see(const Method *caller, const Type *type, Error *err)
+{
+    if (types_contain(caller->arguments, caller->argument_count, type) ||
+        types_contain(caller->owner->arguments, caller->owner->argument_count, type))
+        return ANSWER_YES;
+    if (!type->shape)
+        return type->target ? may_see(caller, type->target, err) : ANSWER_YES;
+    Answer answer = may_see_definition(caller, type, err);
+    return answer == ANSWER_YES ? may_see_each(caller, type->arguments, type->argument_count, err) : answer;
+}
+
+static Answer may_use_member(const Method *caller, const Type *owner, uint32_t attributes, Error *err)
+{
+    Answer answer = may_see(caller, owner, err);
+    return answer == ANSWER_YES ? may_use(caller, owner, attributes & ACCESS_MASK, err) : answer;
+}
+
+static bool deny(Method *caller, Member member, Error *err)
+{
+    Arena scratch = arena_open();
+    const char *who = names_method_with_parameters(&scratch, caller);
+    if (member.method)
+        error_set(err, ERR_METHOD_ACCESS, "Attempt by method '%s' to access method '%s' failed.", who,
+                  names_method_with_parameters(&scratch, member.method));
+    else if (member.field)
+        error_set(err, ERR_FIELD_ACCESS, "Attempt by method '%s' to access field '%s.%s' failed.", who,
+                  names_type(&scratch, member.field->owner), member.field->name);
+    else
+        error_set(err, ERR_TYPE_ACCESS, "Attempt by method '%s' to access type '%s' failed.", who,
+                  names_type(&scratch, member.type));
+    arena_close(&scratch);
+    return false;
+}
+
+static bool conclude(Answer answer, Method *caller, Member member, Error *err)
+{
+    return answer == ANSWER_NO ? deny(caller, member, err) : answer == ANSWER_YES;
+}
+
+bool access_check_type(Method *caller, Type *type, Error *err)
+{
+    return caller->synthetic || conclude(may_see(caller, type, err), caller, (Member){.type = type}, err);
+}
+
+bool access_check_method(Method *caller, Method *method, Error *err)
+{
+    if (caller->synthetic || (method->module == caller->module && method->definition == method))
+        return true;
+    Answer answer = may_use_member(caller, method->owner, method->attributes, err);
+    if (answer == ANSWER_YES)
+        answer = may_see_each(caller, method->arguments, method->argument_count, err);
+    return conclude(answer, caller, (Member){.method = method}, err);
+}
+
+bool access_check_field(Method *caller, Field *field, Error *err)
+{
+    if (caller->synthetic || field->owner == caller->owner)
+        return true;
+    return conclude(may_use_member(caller, field->owner, field->attributes, err), caller, (Member){.field = field},
+                    err);
+}
