@@ -18,7 +18,6 @@ enum {
     /* The compiler and the loader run on the stack of the method that needs them, below its limit if need be. */
     STACK_RESERVE = 256 << 10,
     MINIMUM_STACK_SIZE = 256 << 10,
-    EXIT_HOOK_LIMIT = 4,
 };
 
 /* A thread's two large tables. Only the pages that it touches cost memory. */
@@ -36,9 +35,6 @@ static uint32_t foreground_count;
 static int32_t highest_id;
 static Arena id_arena;
 static VECTOR(int32_t) free_ids;
-
-static void (*exit_hooks[EXIT_HOOK_LIMIT])(Thread *self);
-static size_t exit_hook_count;
 
 static bool keeps_process_alive(uint32_t state)
 {
@@ -185,12 +181,6 @@ Thread *thread_attach(void)
     return self;
 }
 
-void thread_add_exit_hook(void (*hook)(Thread *self))
-{
-    ASSERT(exit_hook_count < EXIT_HOOK_LIMIT);
-    exit_hooks[exit_hook_count++] = hook;
-}
-
 void thread_detach(Thread *self)
 {
     int saved_errno = errno;
@@ -198,8 +188,6 @@ void thread_detach(Thread *self)
     thread_retire_object(self);
     thread_enter_native(self);
     wait_abandon_mutexes(self);
-    for (size_t i = 0; i < exit_hook_count; i++)
-        exit_hooks[i](self);
     delist(self);
     signals_close_fault_stack(self->fault_stack);
     os_thread_at_exit(detach_at_exit, NULL);

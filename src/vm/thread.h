@@ -127,9 +127,6 @@ MAY_GC MUST_USE bool thread_start(Thread *thread, size_t stack_size, ThreadBody 
 void thread_retain(Thread *thread);
 void thread_release(Thread *thread);
 
-/* Has `hook` run on each thread as it detaches, in MODE_NATIVE and before its joiners wake. For start-up only. */
-void thread_add_exit_hook(void (*hook)(Thread *self));
-
 void thread_set_background(Thread *thread, bool is_background);
 /* Returns once every foreground thread but `self` has ended. */
 MAY_GC void thread_wait_for_foreground(Thread *self);
