@@ -7,6 +7,7 @@
 #include "abi/code.h"
 
 typedef struct MethodProfile MethodProfile;
+typedef struct Module Module;
 
 typedef enum SourceKind {
     SOURCE_IL,
@@ -40,6 +41,8 @@ typedef struct JitRuntime {
     /* Where the method's profile is kept; null at first. */
     _Atomic(MethodProfile *) *(*profile_slot)(Method *method);
 
+    /* Whether the module's initializer has run or there is none, so that other modules may inline its methods. */
+    bool (*is_module_ready)(Module *module);
     /* Loads the type fully and gives it a vtable, so that generated code may allocate it. */
     bool (*prepare_instances)(Type *type, Error *err);
     /* The type's static block, in the process space. Runs no class constructor. */

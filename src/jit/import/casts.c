@@ -1,0 +1,119 @@
+/* `isinst` and `castclass`. Baseline code calls CoreLib's helpers; optimized code tests the usual cases inline. */
+#include "jit/import/importer.h"
+#include "types/cast.h"
+#include "types/known.h"
+
+#include "jit/import/known.def"
+
+bool has_no_subtypes(const Type *type)
+{
+    /* An int[] may be a uint[], and a variant delegate another instantiation. */
+    return !type_is_array(type) && type_is_sealed(type) && !type_has_variance(type);
+}
+
+/* An answer that cannot be had is left to the running code. */
+static CastResult assignability(Importer *im, Type *source, Type *target)
+{
+    if (im->failed)
+        return CAST_FAILED;
+    CastResult result = cast_is_assignable(source, target, im->err);
+    error_clear(im->err);
+    return result;
+}
+
+bool is_known_assignable(Importer *im, Type *source, Type *target)
+{
+    return source == target || assignability(im, source, target) == CAST_YES;
+}
+
+static bool is_plain_class(const Type *type)
+{
+    return !type_is_interface(type) && !type_is_array(type) && !type_has_variance(type);
+}
+
+static Value call_cast_helper(Importer *im, Value object, Type *target, bool throws)
+{
+    KnownMethod *helper = throws ? &METHOD_CAST_ANY : &METHOD_IS_INSTANCE_ANY;
+    if (is_plain_class(target))
+        helper = throws ? &METHOD_CAST_CLASS : &METHOD_IS_INSTANCE_CLASS;
+    else if (type_is_interface(target) && !type_has_variance(target))
+        helper = throws ? &METHOD_CAST_INTERFACE : &METHOD_IS_INSTANCE_INTERFACE;
+    emit_known_call(im, known_method(helper), (Value[]){value_scalar(emit_type_handle(im, target), NULL), object});
+    return value_scalar(pop_as(im, TY_REF), target);
+}
+
+static Value null_value(Importer *im)
+{
+    return value_scalar(build_integer(im, TY_REF, 0), NULL);
+}
+
+/* The class that decides the test: the object's own, or its ancestor at the target's depth. */
+static IrInst *load_tested_class(Importer *im, IrInst *object, const Type *target, bool uses_display)
+{
+    IrInst *table = build_header_read(im, IR_TYPE_OF, object);
+    if (!uses_display)
+        return table;
+    Place ancestor = place_in(table, offsetof(MethodTable, display) + target->table.depth * sizeof(LowPointer));
+    ancestor.flags = IR_INVARIANT;
+    return build_load(im, ancestor, TY_I32);
+}
+
+static Value expand_cast(Importer *im, Value object, Type *target, bool throws)
+{
+    bool uses_display = is_plain_class(target) && !has_no_subtypes(target) && target->table.depth < DISPLAY_DEPTH;
+    bool is_decisive = uses_display || has_no_subtypes(target);
+    Join join = {.type = core_types.object};
+
+    IrBlock *is_null = block_guard(im, IR_NE, object.inst, null_value(im).inst, 0.95f);
+    IrInst *tested = load_tested_class(im, object.inst, target, uses_display);
+    IrInst *wanted = build_integer(im, tested->type, (intptr_t)target);
+    IrBlock *differs = block_guard(im, IR_EQ, tested, wanted, throws && is_decisive ? 0.999f : 0.5f);
+    join_arrive(im, &join, object);
+    block_begin(im, is_null);
+    join_arrive(im, &join, throws ? object : null_value(im));
+    block_begin(im, differs);
+    if (is_decisive && !throws) {
+        join_arrive(im, &join, null_value(im));
+    } else if (is_decisive) {
+        differs->flags |= BLOCK_COLD;
+        call_cast_helper(im, object, target, true);
+        block_end(im, build_new(im, IR_UNREACHABLE, TY_VOID, 0), NULL, 0);
+    } else {
+        join_arrive(im, &join, call_cast_helper(im, object, target, throws));
+    }
+    IrInst *result = join_finish(im, &join).inst;
+    return value_scalar(throws ? object.inst : result, target);
+}
+
+static CastResult decide_cast(Importer *im, Value object, Type *target)
+{
+    if (target == core_types.object ||
+        (object.kind == VALUE_SCALAR && object.inst->op == IR_CONST && !object.inst->integer))
+        return CAST_YES;
+    if (!object.type || type_nullable_argument(object.type))
+        return CAST_FAILED;
+    CastResult result = assignability(im, object.type, target);
+    if (result != CAST_NO)
+        return result;
+    bool is_exact = object.kind == VALUE_BOX || object.is_exact;
+    return is_exact && !(object.type->table.flags & TABLE_DYNAMIC_CASTABLE) ? CAST_NO : CAST_FAILED;
+}
+
+Value emit_cast(Importer *im, Value object, Type *target, bool throws)
+{
+    if (type_nullable_argument(target))
+        target = type_nullable_argument(target);
+    if (object.kind != VALUE_BOX)
+        object = value_as(im, object, core_types.object);
+    emit_type_handle(im, target);
+    /* Baseline code asks only about boxes, which generic code tests all the time. */
+    CastResult known = im->optimizing || object.kind == VALUE_BOX ? decide_cast(im, object, target) : CAST_FAILED;
+    if (known == CAST_YES || im->failed)
+        return object;
+    if (known == CAST_NO && !throws)
+        return null_value(im);
+    object = value_force(im, object);
+    if (!im->optimizing || type_is_interface(target) || im->frequency == 0)
+        return call_cast_helper(im, object, target, throws);
+    return expand_cast(im, object, target, throws);
+}

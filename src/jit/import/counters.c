@@ -1,0 +1,113 @@
+/* What baseline code counts, so that hot code is found, and records, so that it is optimized well. */
+#include "jit/import/importer.h"
+#include "jit/replacement.h"
+#include "types/loader.h"
+
+/* Trips are counted in the frame, and passed on in batches. So only calls that themselves run long lead to a
+ * replacement, which the running thread has to wait for. */
+enum {
+    TRIPS_IN_A_BATCH = 1000,
+    BATCHES_BEFORE_REPLACEMENT = 15,
+    CALLS_WORTH_A_BATCH = 50,
+};
+
+/* Returns the new count. */
+static IrInst *add_to(Importer *im, Place counter, int32_t amount)
+{
+    IrInst *count = build_load(im, counter, TY_I32);
+    count = build_binary(im, IR_ADD, TY_I32, count, build_integer(im, TY_I32, amount));
+    build_store(im, counter, TY_I32, count);
+    return count;
+}
+
+static void start_batch(Importer *im)
+{
+    build_store(im, place_of_local(im->trips), TY_I32, build_integer(im, TY_I32, TRIPS_IN_A_BATCH));
+}
+
+void counters_at_entry(Importer *im)
+{
+    const Unit *unit = im->unit;
+    TierCounters *counters = im->request->counters;
+    if (im->optimizing || !counters)
+        return;
+    build_leaf(im, IR_COUNT, TY_VOID)->integer = (intptr_t)&counters->calls_left;
+    if (im->request->record_profile || unit->scan.has_loop) {
+        im->recording = profile_new(unit->method, unit->scan.block_count);
+        add_to(im, place_absolute(im, &im->recording->entries), 1);
+    }
+    /* A replacement's tail call would leave the baseline frame behind. */
+    im->has_stuck_loop = unit->scan.has_loop && unit->scan.has_tail_call;
+    if (!unit->scan.has_loop || im->has_stuck_loop)
+        return;
+    im->frame = loader_allocate_process(unit->method->loader,
+                                        sizeof(BaselineFrame) + unit->variable_count * sizeof(FrameVariable));
+    im->frame->variable_count = unit->variable_count;
+    im->trips = ir_new_local(im->function, ir_scalar_shape(TY_I32), 0);
+    start_batch(im);
+}
+
+/* Goes to `carry_on` if the condition holds against zero, and otherwise continues in a new block. */
+static void carry_on_if(Importer *im, IrCondition condition, IrInst *value, IrBlock *carry_on, IrBlock *otherwise)
+{
+    IrInst *branch = build_new(im, IR_BRANCH, TY_VOID, 2);
+    branch->condition = condition;
+    branch->inputs[0] = value;
+    branch->inputs[1] = build_integer(im, value->type, 0);
+    block_end(im, branch, (IrBlock *[]){carry_on, otherwise}, 2);
+    block_begin(im, otherwise);
+}
+
+/* The replacement has its own copy of the handlers, so none of this frame's covers the call. */
+static void call_replacement(Importer *im, IrInst *cell)
+{
+    Type *word = type_primitive(ELEMENT_I);
+    Signature signature = {.return_type = im->unit->signature->return_type, .parameters = &word, .parameter_count = 1};
+    Value frame = value_scalar(build_leaf(im, IR_FRAME, TY_I64), NULL);
+    im->block->handler = NO_HANDLER;
+    emit_managed_call(im, &(Call){.signature = &signature, .count = 1, .arguments = &frame}, cell);
+    import_return(im);
+}
+
+static void count_trip(Importer *im, const IlBlock *header)
+{
+    Method *method = im->unit->method;
+    LoopCounter *loop = loader_allocate_process(method->loader, sizeof *loop);
+    *loop = (LoopCounter){TRIPS_IN_A_BATCH * BATCHES_BEFORE_REPLACEMENT, header->offset, method, im->frame, NULL};
+    Place cell = place_of_local(ir_new_local(im->function, ir_scalar_shape(TY_I64), 0));
+    IrBlock *body = block_new(im);
+
+    carry_on_if(im, IR_GT, add_to(im, place_of_local(im->trips), -1), body, block_new(im));
+    start_batch(im);
+    add_to(im, place_absolute(im, &im->request->counters->calls_left), -CALLS_WORTH_A_BATCH);
+    carry_on_if(im, IR_GT, add_to(im, place_absolute(im, &loop->trips_left), -TRIPS_IN_A_BATCH), body, block_new(im));
+    IrInst *frame = build_leaf(im, IR_FRAME, TY_I64);
+    IrInst *found = emit_helper_call(im, HELPER_REPLACEMENT, TY_I64, build_pointer(im, loop), frame);
+    build_store(im, cell, TY_I64, found);
+    carry_on_if(im, IR_EQ, found, body, block_new(im));
+    call_replacement(im, build_load(im, cell, TY_I64));
+    block_begin(im, body);
+}
+
+void counters_at_block(Importer *im, const IlBlock *block)
+{
+    if (im->frame && block->is_loop_header) {
+        /* A replacement can take over variables, but neither stack entries nor a handler's way back. */
+        if (stack_depth(im) == 0 && !regions_in_handler(im->unit, block->offset))
+            count_trip(im, block);
+        else
+            add_to(im, place_absolute(im, &im->request->counters->calls_left), -1);
+    }
+    if (im->recording)
+        add_to(im, place_absolute(im, &im->recording->block_runs[im->unit->block_number]), 1);
+}
+
+void counters_record_target(Importer *im, IrInst *target)
+{
+    ReceiverSite *site = profile_add_site(im->unit->method, im->recording, im->unit->offset);
+    IrInst *calls = add_to(im, place_absolute(im, &site->calls), 1);
+    IrInst *slot = build_binary(im, IR_AND, TY_I32, calls, build_integer(im, TY_I32, RECEIVER_SAMPLES - 1));
+    Place sample = place_indexed(im, place_absolute(im, site->samples), build_extend(im, TY_I64, TY_U32, slot),
+                                 sizeof(LowPointer));
+    build_store(im, sample, TY_I32, build_unary(im, IR_TRUNCATE, TY_I32, target));
+}

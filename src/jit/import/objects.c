@@ -1,0 +1,218 @@
+/* Objects, boxes, literals, tokens and typed references. */
+#include "jit/import/importer.h"
+#include "types/known.h"
+
+#include "jit/import/known.def"
+
+Value emit_new_object(Importer *im, Type *type)
+{
+    if (im->failed || !jit_runtime->prepare_instances(type, im->err)) {
+        fail(im);
+        return value_scalar(build_integer(im, TY_REF, 0), NULL);
+    }
+    IrInst *object = build_leaf(im, IR_NEW_OBJECT, TY_REF);
+    object->flags = IR_NON_NULL;
+    object->table = &type->table;
+    return (Value){.is_exact = true, .type = type, .inst = object};
+}
+
+IrInst *emit_type_handle(Importer *im, Type *type)
+{
+    if (!im->failed && !type_load(type, LOAD_FULL, im->err))
+        fail(im);
+    return build_integer(im, TY_I64, (int64_t)type_handle(type));
+}
+
+Value lazy_box(Importer *im, Value value, Type *type)
+{
+    value = value_own(im, value_as(im, value, type));
+    return (Value){.kind = VALUE_BOX, .type = type, .boxed = arena_copy(im->arena, &value, sizeof value)};
+}
+
+Value lazy_type_object(Type *type)
+{
+    return (Value){.kind = VALUE_TYPE_OBJECT, .named_type = type};
+}
+
+static Value box_nullable(Importer *im, Value value, Type *type)
+{
+    if (!jit_runtime->prepare_instances(type_nullable_argument(type), im->err))
+        fail(im);
+    IrInst *address = build_address(im, value_spill(im, value, type));
+    Value arguments[] = {value_scalar(emit_type_handle(im, type), NULL), value_scalar(address, NULL)};
+    emit_known_call(im, known_method(&METHOD_BOX_NULLABLE), arguments);
+    return pop(im);
+}
+
+Value emit_box(Importer *im, Value value, Type *type)
+{
+    if (type->is_byref_like) {
+        /* Generic code may hold such a box on a path that never runs. */
+        emit_throw_message(im, ERR_INVALID_PROGRAM, "A byref-like value cannot be boxed.");
+        return value_scalar(build_integer(im, TY_REF, 0), NULL);
+    }
+    if (type_nullable_argument(type))
+        return box_nullable(im, value, type);
+    Value box = emit_new_object(im, type);
+    value_store(im, place_in(box.inst, OBJECT_DATA_OFFSET), type, value);
+    return box;
+}
+
+static IrInst *build_immortal(Importer *im, const Object *object)
+{
+    if (!object)
+        fail(im);
+    return build_integer(im, TY_REF, (intptr_t)object);
+}
+
+static IrInst *load_type_object(Importer *im, Type *type)
+{
+    if (im->optimizing)
+        return build_immortal(im, im->failed ? NULL : jit_runtime->type_object(type, im->err));
+    emit_type_handle(im, type);
+    if (im->failed)
+        return build_immortal(im, NULL);
+    Object **slot = type_is_descriptor(type) ? &type->table.descriptor_type_object : &type->table.state->type_object;
+    return build_ensure(im, build_load(im, place_absolute(im, slot), TY_REF), HELPER_TYPE_OBJECT, type);
+}
+
+static IrInst *load_member_object(Importer *im, const void *member, bool is_field)
+{
+    IrInst *handle = build_pointer(im, member);
+    return emit_helper_call(im, HELPER_MEMBER_OBJECT, TY_REF, handle, build_integer(im, TY_I32, is_field));
+}
+
+/* Each of the three handle structs holds one reference. */
+static Value wrap_in_handle(Importer *im, KnownType *handle, IrInst *object)
+{
+    return (Value){
+        .kind = VALUE_PIECES, .type = known_type(handle), .pieces = arena_copy(im->arena, &object, sizeof(IrInst *))};
+}
+
+Value emit_lazy(Importer *im, Value value)
+{
+    switch (value.kind) {
+    case VALUE_BOX:
+        return emit_box(im, *value.boxed, value.type);
+    case VALUE_TYPE_OBJECT:
+        return (Value){
+            .is_exact = true, .type = known_type(&TYPE_RUNTIME_TYPE), .inst = load_type_object(im, value.named_type)};
+    case VALUE_TYPE_TOKEN:
+        return wrap_in_handle(im, &TYPE_TYPE_HANDLE, load_type_object(im, value.named_type));
+    case VALUE_FIELD_TOKEN:
+        return wrap_in_handle(im, &TYPE_FIELD_HANDLE, load_member_object(im, value.named_field, true));
+    default:
+        return wrap_in_handle(im, &TYPE_METHOD_HANDLE, load_member_object(im, value.named_method, false));
+    }
+}
+
+IrInst *emit_null_test(Importer *im, Value value)
+{
+    if (value.kind == VALUE_BOX && type_nullable_argument(value.type))
+        return build_load(im, value_spill(im, *value.boxed, value.type), TY_U8);
+    if (value.kind == VALUE_BOX || value.kind == VALUE_TYPE_OBJECT)
+        return build_integer(im, TY_I32, true);
+    return value_as_scalar(im, value,
+                           value.kind == VALUE_SCALAR && !ir_is_float(value.inst->type) ? value.inst->type : TY_I32);
+}
+
+static Place unbox_nullable(Importer *im, Value object, Type *type)
+{
+    Place result = place_of_local(ir_new_local(im->function, require_shape(im, type), 0));
+    Value arguments[] = {value_scalar(build_address(im, result), NULL), value_scalar(emit_type_handle(im, type), NULL),
+                         object};
+    emit_known_call(im, known_method(&METHOD_UNBOX_NULLABLE), arguments);
+    return result;
+}
+
+Place emit_unbox(Importer *im, Value object, Type *type)
+{
+    if (type_nullable_argument(type))
+        return unbox_nullable(im, object, type);
+    object = value_as(im, object, core_types.object);
+    Value arguments[] = {value_scalar(emit_type_handle(im, type), NULL), object};
+    if (!im->optimizing) {
+        emit_known_call(im, known_method(&METHOD_UNBOX), arguments);
+        return place_in(pop_as(im, TY_BYREF), 0);
+    }
+    /* The helper throws, or lets an enum pass as its underlying type. */
+    Join checked = {0};
+    IrBlock *other = block_guard(im, IR_EQ, build_header_read(im, IR_TYPE_OF, object.inst), arguments[0].inst, 0.999f);
+    join_arrive(im, &checked, (Value){0});
+    block_begin(im, other);
+    other->flags |= BLOCK_COLD;
+    emit_known_call(im, known_method(&METHOD_UNBOX), arguments);
+    pop_lazy(im);
+    join_arrive(im, &checked, (Value){0});
+    join_finish(im, &checked);
+    return place_in(object.inst, OBJECT_DATA_OFFSET);
+}
+
+void import_unbox(Importer *im, Type *type, bool loads)
+{
+    Value object = pop_lazy(im);
+    if (!type->is_value_type && !loads)
+        fail_invalid(im, "unbox names a type that is not a value type");
+    else if (!type->is_value_type)
+        push(im, emit_cast(im, object, type, true));
+    else if (!loads)
+        push_scalar(im, build_address(im, emit_unbox(im, object, type)));
+    else if (object.kind == VALUE_BOX && type_underlying(object.type) == type_underlying(type))
+        push(im, *object.boxed);
+    else
+        push(im, value_load(im, emit_unbox(im, object, type), type));
+}
+
+void import_string(Importer *im, Token token)
+{
+    /* Messages on paths that throw are not worth allocating. */
+    bool now = im->optimizing && im->frequency > 0;
+    Object **slot = jit_runtime->string_literal(im->unit->body, token, now, im->err);
+    if (!slot) {
+        fail(im);
+        return;
+    }
+    Object *string = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
+    IrInst *inst =
+        string ? build_immortal(im, string)
+               : build_ensure(im, build_load(im, place_absolute(im, slot), TY_REF), HELPER_STRING_LITERAL, slot);
+    push(im, (Value){.is_exact = true, .type = core_types.string, .inst = inst});
+}
+
+void import_token(Importer *im, Token token)
+{
+    Member member;
+    if (!resolve_member(im->unit->body, token, &member, im->err))
+        fail(im);
+    else if (member.type)
+        push(im, (Value){.kind = VALUE_TYPE_TOKEN, .named_type = member.type});
+    else if (member.field)
+        push(im, (Value){.kind = VALUE_FIELD_TOKEN, .named_field = member.field});
+    else
+        push(im, (Value){.kind = VALUE_METHOD_TOKEN, .named_method = member.method});
+}
+
+static void make_typed_reference(Importer *im, Value pointer, Type *type)
+{
+    Type *typed_reference = known_type(&TYPE_TYPED_REFERENCE);
+    IrLocal *local = ir_new_local(im->function, require_shape(im, typed_reference), 0);
+    Place place = place_of_local(local);
+    build_store(im, place_plus(place, known_field(&FIELD_TYPED_REFERENCE_VALUE)->offset), TY_BYREF,
+                value_as_pointer(im, pointer));
+    build_store(im, place_plus(place, known_field(&FIELD_TYPED_REFERENCE_TYPE)->offset), TY_I64,
+                emit_type_handle(im, type));
+    push(im, value_of_temporary(im, local, typed_reference));
+}
+
+void import_typed_reference(Importer *im, IlOpcode opcode, Type *type)
+{
+    Value operand = pop(im);
+    if (opcode == IL_MKREFANY) {
+        make_typed_reference(im, operand, type);
+    } else if (opcode == IL_REFANYVAL) {
+        Value arguments[] = {value_scalar(emit_type_handle(im, type), NULL), operand};
+        emit_known_call(im, known_method(&METHOD_TYPED_REFERENCE_VALUE), arguments);
+    } else {
+        emit_known_call(im, known_method(&METHOD_TYPED_REFERENCE_TOKEN), &operand);
+    }
+}

@@ -1,0 +1,77 @@
+#include "jit/jit.h"
+
+#include "base/options.h"
+#include "jit/backend.h"
+#include "jit/import/import.h"
+#include "jit/ir/text.h"
+#include "jit/opt/opt.h"
+#include "jit/verify/verify.h"
+#include "types/assembly.h"
+#include "types/names.h"
+
+#include <stdio.h>
+
+const JitRuntime *jit_runtime;
+
+bool jit_may_optimize(Method *method)
+{
+    return !(method->impl_attributes & IMPL_ATTR_NO_OPTIMIZATION) &&
+           !assembly_has(method->module->assembly, ASSEMBLY_DISABLES_OPTIMIZATION);
+}
+
+static void list_ir(Text *listing, const IrFunction *function, const char *stage)
+{
+    if (!listing)
+        return;
+    text_format(listing, "; %s, %s\n", function->name, stage);
+    ir_print(listing, function);
+}
+
+/* `listing` is null unless the method is being dumped. */
+static bool generate(IrFunction *function, Code *code, Text *listing, Error *err)
+{
+    list_ir(listing, function, "as imported");
+    if (options.verify_jit && !ir_verify(function, err))
+        return error_note(err, "after import");
+    if (function->tier == TIER_OPTIMIZED) {
+        if (!opt_run(function, options.verify_jit, err))
+            return false;
+        list_ir(listing, function, "optimized");
+    }
+    if (!backend_generate(function, code, err))
+        return false;
+    if (listing) {
+        text_format(listing, "; %s, %s code\n", function->name,
+                    function->tier == TIER_BASELINE ? "baseline" : "optimized");
+        backend_print(listing, code);
+    }
+    return true;
+}
+
+bool jit_compile(Arena *scratch, const JitRequest *request, JitResult *result, Error *err)
+{
+    *result = (JitResult){0};
+    Imported imported;
+    if (!import_method(scratch, request, &imported, result, err))
+        return false;
+
+    IrFunction *function = imported.function;
+    Text text = {.arena = scratch};
+    Text *listing = NULL;
+    if (options.dump) {
+        function->name = names_method(scratch, request->method);
+        listing = text_matches(options.dump, function->name) ? &text : NULL;
+    }
+    bool generated = generate(function, &result->code, listing, err);
+    if (listing) {
+        puts(text_string(listing));
+        fflush(stdout);
+    }
+    if (!generated)
+        return error_note(err, "while compiling %s", names_method(scratch, request->method));
+
+    import_describe_frame(&imported);
+    result->code.method = request->method;
+    result->code.is_replacement = request->loop != NULL;
+    return true;
+}

@@ -1,0 +1,20 @@
+/* jit/replacement.h: on-stack replacement, as the compiler sees it.
+ * A baseline frame that has looped for long calls an optimized version of its method, which starts at that loop and
+ * receives the frame pointer. The replacement copies the variables out of the baseline frame, except those whose
+ * address may be held somewhere: it uses these in place. Its result is the method's. So no frame is ever rebuilt
+ * and no return address changes. */
+#pragma once
+
+#include "jit/jit.h"
+
+typedef struct FrameVariable {
+    int32_t offset;        /* from the frame pointer */
+    uint32_t size;         /* 0 if the code never uses it */
+    bool is_always_shared; /* it is pinned, or its address became a raw pointer, which may be anywhere by now */
+} FrameVariable;
+
+/* The arguments, then the locals. */
+struct BaselineFrame {
+    uint32_t variable_count;
+    FrameVariable variables[];
+};
