@@ -4,18 +4,19 @@
 #pragma once
 
 #include "jit/jit.h"
+#include "types/loader.h"
 #include "types/method.h"
 
 typedef struct MethodState {
     Cell cell;
     _Atomic(const Code *) code; /* the best so far; null until the first is installed */
     TierCounters counters;
-    _Atomic uint32_t stage;                  /* belongs to vm/tiering */
-    _Atomic LowPointer unboxing_cell;        /* 0 until needed */
-    _Atomic LowPointer dispatch_cell;        /* likewise */
-    _Atomic LowPointer source;               /* its MethodSource, unless that is its own IL */
-    _Atomic(MethodProfile *) profile;        /* belongs to the compiler */
-    _Atomic(struct MethodStubs *) stubs;     /* see method_stub_slot */
+    _Atomic uint32_t stage;              /* belongs to vm/tiering */
+    _Atomic LowPointer unboxing_cell;    /* 0 until needed */
+    _Atomic LowPointer dispatch_cell;    /* likewise */
+    _Atomic LowPointer source;           /* its MethodSource, unless that is its own IL */
+    _Atomic(MethodProfile *) profile;    /* belongs to the compiler */
+    _Atomic(struct MethodStubs *) stubs; /* see method_stub */
 } MethodState;
 
 MethodState *method_state_slow(Method *method);
@@ -49,10 +50,10 @@ Method *cell_method(const Cell *cell);
 
 /* Things that are generated for a few methods only. */
 typedef enum MethodStub {
-    METHOD_STUB_INVOKE,         /* reflection's way of calling it */
-    METHOD_STUB_CONSTRUCT,      /* the same for a constructor that also allocates */
-    METHOD_STUB_NATIVE_ENTRY,   /* the address that native code calls; for a delegate's Invoke, the stub behind it */
-    METHOD_STUB_OPEN_THUNK,     /* this and the rest are for a delegate's Invoke */
+    METHOD_STUB_INVOKE,       /* reflection's way of calling it */
+    METHOD_STUB_CONSTRUCT,    /* the same for a constructor that also allocates */
+    METHOD_STUB_NATIVE_ENTRY, /* the address that native code calls; for a delegate's Invoke, the stub behind it */
+    METHOD_STUB_OPEN_THUNK,   /* this and the rest are for a delegate's Invoke */
     METHOD_STUB_VIRTUAL_THUNK,
     METHOD_STUB_MULTICAST_THUNK,
     METHOD_STUB_NATIVE_THUNK,
@@ -79,6 +80,6 @@ typedef struct HeldCall {
     int saved_errno;
 } HeldCall;
 
-/* Release the call even if holding it fails. */
+/* Release the call even if holding it fails, as it does for a null method, whose lookup has set `err`. */
 MUST_USE bool call_hold(HeldCall *call, SavedRegisters *registers, Method *method, bool boxed, Error *err);
 void call_release(HeldCall *call);

@@ -8,6 +8,6 @@
 /* Null unless `pc` is inside a compiled method. For a return address, pass `pc - 1`. */
 const Code *code_table_find(const void *pc);
 
-/* For the code heap. Pieces are added one at a time, in ascending order of address. */
+/* For the code heap. Each piece starts at a multiple of CODE_ALIGNMENT. */
 MUST_USE bool code_table_start(Bytes range, Error *err);
 void code_table_add(const Code *code);

@@ -12,6 +12,7 @@
 #pragma once
 
 #include "abi/cell.h"
+#include "types/field.h"
 #include "types/method.h"
 #include "vm/roots.h"
 
@@ -28,6 +29,8 @@ MAY_GC MUST_USE bool delegate_bind_open(Handle delegate, Method *method, Error *
 /* `thunk` takes the delegate and the arguments of Invoke. */
 void delegate_bind_native(Object *delegate, Method *thunk, const void *function);
 
+/* The field that holds that function, for the thunk to read. */
+Field *delegate_native_function_field(void);
 /* The native function that the delegate stands for, or null. */
 const void *delegate_native_function(const Object *delegate);
 /* The method that it calls; for a multicast or native one, its own Invoke. */

@@ -16,6 +16,7 @@
 #include "metadata/il_body.h"
 #include "metadata/il_reader.h"
 #include "types/field.h"
+#include "types/known.h"
 #include "types/method.h"
 
 typedef struct IlLocal {
@@ -47,7 +48,7 @@ typedef struct IlBuilder {
 IlBuilder il_open(void);
 /* Makes the stub and closes the builder. `owner` may be null; for a signature with `this`, it is the type of that. */
 Method *il_finish(IlBuilder *il, const char *name, const Signature *signature, Type *owner);
-/* Makes a stub that has the signature, name and owner of `model`, to stand in for it. */
+/* Makes a stub that has the signature, name and owner of `model`, to stand in for it. That signature is loaded. */
 Method *il_finish_like(IlBuilder *il, Method *model);
 void il_abandon(IlBuilder *il);
 
@@ -55,6 +56,8 @@ void il_abandon(IlBuilder *il);
  * computed list, use the second function and fill the parameters in. */
 Signature *il_signature(IlBuilder *il, Type *return_type, uint32_t count, ...);
 Signature *il_blank_signature(IlBuilder *il, Type *return_type, uint32_t count);
+/* The same as `rest`, but static and with one more parameter in front. */
+Signature *il_prefixed_signature(IlBuilder *il, Type *first, const Signature *rest);
 
 /* An instruction or a prefix that has no operand. */
 void il_op(IlBuilder *il, IlOpcode opcode);
@@ -66,6 +69,7 @@ void il_calli(IlBuilder *il, const Signature *signature);
 void il_load_int(IlBuilder *il, int32_t value);
 void il_load_pointer(IlBuilder *il, const void *pointer); /* as a native int */
 void il_load_string(IlBuilder *il, const char *utf8);
+void il_load_type_object(IlBuilder *il, Type *type);
 
 /* `this`, if there is one, is argument 0. */
 void il_load_argument(IlBuilder *il, uint32_t index);

@@ -6,12 +6,14 @@
 #pragma once
 
 #include "jit/runtime.h"
+#include "types/loader.h"
 #include "types/method.h"
 
 typedef struct LinkerCallbacks {
     /* The C function of a QCall's entry point, or of an FCall's "Namespace.Type::Method"; null if there is none. */
     const void *(*find_entry_point)(const char *name);
-    /* Asked about CoreLib's methods and about any that has no body. Sets `*body` to a stand-in, or leaves it null. */
+    /* Asked about CoreLib's methods, and about others that are extern. Sets `*body` to a stand-in, or leaves it null.
+     */
     bool (*replace_body)(Method *method, Method **body, Error *err);
     bool (*pinvoke_source)(Method *method, MethodSource *source, Error *err);
     /* JitRuntime.native_entry. */
@@ -27,10 +29,13 @@ MAY_GC MUST_USE bool linker_method_source(Method *method, MethodSource *source, 
 /* Fixes what a stub that nobody has called yet does. */
 void linker_set_source(Method *stub, MethodSource source);
 
+/* A call of a C function that is already known. */
+MethodSource linker_c_source(Loader *loader, SourceKind kind, const void *function);
+
 /* A slot that HELPER_BIND_NATIVE fills when it is first needed. Embed it in a larger struct to carry data. It lives
  * in the process space. */
 typedef struct LazyTarget {
-    const void *function; /* first, since its address stands for the whole */
+    const void *function;                                       /* first, since its address stands for the whole */
     const void *(*bind)(struct LazyTarget *target, Error *err); /* MAY_GC; called in MODE_MANAGED */
 } LazyTarget;
 

@@ -1,0 +1,287 @@
+#include "vm/tiering.h"
+
+#include "base/options.h"
+#include "base/vector.h"
+#include "types/names.h"
+#include "vm/cells.h"
+#include "vm/class_init.h"
+#include "vm/code_heap.h"
+#include "vm/exceptions.h"
+#include "vm/stats.h"
+
+#include <errno.h>
+
+enum {
+    CALLS_UNTIL_PROFILE = 30,
+    CALLS_UNTIL_OPTIMIZED = 300,
+    TRIPS_UNTIL_REENTRY = 200, /* once a replacement exists: a shorter loop is not worth the search for it */
+    NEVER = INT32_MAX,
+};
+
+/* What happens when a method's count of calls runs out. */
+typedef enum Stage { STAGE_AWAITS_OPTIMIZER, STAGE_AWAITS_PROFILE, STAGE_SETTLED } Stage;
+
+/* The optimized continuation of one loop, for the frames that share these locals. */
+typedef struct Replacement {
+    Cell cell; /* without code if the compilation failed */
+    struct Replacement *next;
+    Bytes shared_locals;
+} Replacement;
+
+/* Guards the publishing of code, and the queue. */
+static Mutex lock;
+
+static struct {
+    Arena arena;
+    VECTOR(MethodState *) methods;
+    Condition has_work;
+    bool has_thread;
+} queue;
+
+static _Thread_local bool is_background_thread;
+
+bool tiering_is_background_thread(void)
+{
+    return is_background_thread;
+}
+
+/* Compiling */
+
+/* `result` keeps only its flags, since the scratch memory is gone. */
+static const Code *compile(const JitRequest *request, JitResult *result, Error *err)
+{
+    StatsTimer timer;
+    stats_timer_start(&timer);
+    Arena scratch = arena_open();
+    const Code *code = NULL;
+    if (jit_compile(&scratch, request, result, err))
+        code = code_heap_install(request->method->loader, &result->code, err);
+    arena_close(&scratch);
+    int64_t elapsed = stats_timer_stop(&timer);
+    if (code)
+        stats_count_compilation(request->tier, result->il_size, code->size, elapsed);
+    return code;
+}
+
+static _Noreturn void fail_internally(Method *method, const Error *err)
+{
+    Arena arena = arena_open();
+    fatal("internal error while compiling %s: %s", names_method(&arena, method), err->message);
+}
+
+/* For code that the program can do without. */
+static const Code *try_compile(const JitRequest *request)
+{
+    Error err;
+    error_clear(&err);
+    JitResult result = {0};
+    const Code *code = compile(request, &result, &err);
+    if (code)
+        return code;
+    if (err.kind == ERR_INTERNAL && options.verify_jit)
+        fail_internally(request->method, &err);
+    Thread *self = thread_self();
+    thread_enter_managed(self);
+    exception_discard(self, &err);
+    thread_enter_native(self);
+    return NULL;
+}
+
+static const Code *try_optimize(Method *method)
+{
+    return try_compile(&(JitRequest){.method = method, .tier = TIER_OPTIMIZED});
+}
+
+/* The caller holds the lock. The cell comes first, so that whoever sees `code` can call through it. */
+static void redirect(MethodState *state, const Code *code)
+{
+    atomic_store_explicit(&state->cell.code, code->start, memory_order_release);
+    atomic_store_explicit(&state->code, code, memory_order_release);
+}
+
+static void count_calls(MethodState *state, int32_t calls)
+{
+    __atomic_store_n(&state->counters.calls_left, calls, __ATOMIC_RELAXED);
+}
+
+static void publish_first(MethodState *state, const Code *code, bool wants_profile)
+{
+    mutex_lock(&lock);
+    if (!state->code) {
+        state->stage = wants_profile ? STAGE_AWAITS_PROFILE : STAGE_AWAITS_OPTIMIZER;
+        count_calls(state, wants_profile ? CALLS_UNTIL_PROFILE : CALLS_UNTIL_OPTIMIZED);
+        redirect(state, code);
+    }
+    mutex_unlock(&lock);
+}
+
+static void publish_better(MethodState *state, const Code *code)
+{
+    mutex_lock(&lock);
+    if (code && state->code->tier != TIER_OPTIMIZED)
+        redirect(state, code);
+    mutex_unlock(&lock);
+}
+
+static const Code *compile_by_policy(Method *method, JitResult *result, Error *err)
+{
+    JitRequest request = {.method = method, .tier = TIER_BASELINE};
+    if (options.tiers == TIERS_BASELINE_ONLY || !jit_may_optimize(method))
+        return compile(&request, result, err);
+    if (options.tiers == TIERS_OPTIMIZED_ONLY) {
+        request.tier = TIER_OPTIMIZED;
+        return compile(&request, result, err);
+    }
+    const Code *optimized = method->impl_attributes & IMPL_ATTR_AGGRESSIVE_OPTIMIZATION ? try_optimize(method) : NULL;
+    if (optimized)
+        return optimized;
+    request.counters = &method_state(method)->counters;
+    const Code *baseline = compile(&request, result, err);
+    optimized = baseline && result->has_stuck_loop ? try_optimize(method) : NULL;
+    return optimized ? optimized : baseline;
+}
+
+bool tiering_compile_first(Method *method, Error *err)
+{
+    if (method->is_open)
+        return error_set(err, ERR_INVALID_OPERATION,
+                         "Could not execute the method because either the method itself or the containing type is "
+                         "not fully instantiated.");
+    if (method->kind == METHOD_KIND_DEFINED && !class_init_module(method->module, err))
+        return false;
+    JitResult result = {0};
+    const Code *code = compile_by_policy(method, &result, err);
+    if (!code && err->kind == ERR_INTERNAL)
+        fail_internally(method, err);
+    if (code)
+        publish_first(method_state(method), code, result.wants_profile);
+    return code;
+}
+
+/* The background optimizer */
+
+/* Queued methods go on counting down from NEVER, so the lowest count belongs to the hottest. */
+static MethodState *take_hottest(void)
+{
+    mutex_lock(&lock);
+    while (!queue.methods.count)
+        condition_wait(&queue.has_work, &lock);
+    MethodState **hottest = queue.methods.items;
+    int32_t lowest = NEVER;
+    VECTOR_EACH(candidate, &queue.methods) {
+        int32_t calls_left = __atomic_load_n(&(*candidate)->counters.calls_left, __ATOMIC_RELAXED);
+        if (calls_left < lowest) {
+            lowest = calls_left;
+            hottest = candidate;
+        }
+    }
+    MethodState *state = *hottest;
+    *hottest = VECTOR_POP(&queue.methods);
+    mutex_unlock(&lock);
+    return state;
+}
+
+static void optimize_queued_methods(MAYBE_UNUSED Thread *self, MAYBE_UNUSED void *argument)
+{
+    is_background_thread = true;
+    for (;;) {
+        MethodState *state = take_hottest();
+        publish_better(state, try_optimize(state->counters.method));
+    }
+}
+
+static void enqueue(MethodState *state)
+{
+    if (atomic_exchange(&state->stage, STAGE_SETTLED) == STAGE_SETTLED)
+        return;
+    count_calls(state, NEVER);
+    mutex_lock(&lock);
+    if (!queue.methods.capacity)
+        queue.arena = arena_open();
+    VECTOR_PUSH(&queue.arena, &queue.methods, state);
+    bool needs_thread = !queue.has_thread;
+    queue.has_thread = true;
+    mutex_unlock(&lock);
+    condition_signal(&queue.has_work);
+
+    Error err;
+    error_clear(&err);
+    if (needs_thread && !thread_spawn("claret optimizer", optimize_queued_methods, NULL, &err)) {
+        mutex_lock(&lock);
+        queue.has_thread = false; /* the next hot method tries again */
+        mutex_unlock(&lock);
+    }
+}
+
+/* Moving up */
+
+static void start_profiling(MethodState *state)
+{
+    JitRequest request = {.method = state->counters.method, .counters = &state->counters, .record_profile = true};
+    publish_better(state, try_compile(&request));
+    count_calls(state, CALLS_UNTIL_OPTIMIZED);
+}
+
+uintptr_t helper_tier_up(uintptr_t counters, MAYBE_UNUSED uintptr_t unused, MAYBE_UNUSED Error *err)
+{
+    MethodState *state = method_state(((TierCounters *)counters)->method);
+    count_calls(state, NEVER);
+    int saved_errno = errno;
+    Thread *self = thread_self();
+    thread_enter_native(self);
+    uint32_t stage = STAGE_AWAITS_PROFILE;
+    if (atomic_compare_exchange_strong(&state->stage, &stage, STAGE_AWAITS_OPTIMIZER))
+        start_profiling(state);
+    else
+        enqueue(state);
+    thread_enter_managed(self);
+    errno = saved_errno;
+    return 0;
+}
+
+static Replacement *find_replacement(LoopCounter *loop, Bytes shared_locals)
+{
+    Replacement *replacement = __atomic_load_n(&loop->replacements, __ATOMIC_ACQUIRE);
+    while (replacement && !bytes_equal(replacement->shared_locals, shared_locals))
+        replacement = replacement->next;
+    return replacement;
+}
+
+static Replacement *compile_replacement(LoopCounter *loop, Bytes shared_locals)
+{
+    Method *method = loop->method;
+    JitRequest request = {.method = method, .tier = TIER_OPTIMIZED, .loop = loop, .shared_locals = shared_locals.data};
+    const Code *code = try_compile(&request);
+    Replacement *replacement = loader_allocate_process(method->loader, sizeof *replacement);
+    atomic_init(&replacement->cell.code, code ? code->start : NULL);
+    replacement->cell.data = method;
+    if (shared_locals.size)
+        replacement->shared_locals.data = loader_copy(method->loader, shared_locals.data, shared_locals.size);
+    replacement->shared_locals.size = shared_locals.size;
+    mutex_lock(&lock);
+    replacement->next = loop->replacements;
+    __atomic_store_n(&loop->replacements, replacement, __ATOMIC_RELEASE);
+    mutex_unlock(&lock);
+    enqueue(method_state(method));
+    return replacement;
+}
+
+Cell *helper_replacement(LoopCounter *loop, uint8_t *frame_pointer)
+{
+    int saved_errno = errno;
+    Arena arena = arena_open();
+    Bytes shared_locals = jit_find_shared_locals(&arena, loop, frame_pointer);
+    Replacement *replacement = find_replacement(loop, shared_locals);
+    if (!replacement) {
+        Thread *self = thread_self();
+        __atomic_store_n(&loop->trips_left, NEVER, __ATOMIC_RELAXED); /* other threads carry on meanwhile */
+        thread_enter_native(self);
+        replacement = compile_replacement(loop, shared_locals);
+        thread_enter_managed(self);
+    }
+    arena_close(&arena);
+    errno = saved_errno;
+    bool exists = replacement->cell.code;
+    __atomic_store_n(&loop->trips_left, exists ? TRIPS_UNTIL_REENTRY : NEVER, __ATOMIC_RELAXED);
+    return exists ? &replacement->cell : NULL;
+}
