@@ -1,0 +1,233 @@
+#include "interop/callbacks.h"
+
+#include "base/map.h"
+#include "gc/handles.h"
+#include "interop/callback_frame.h"
+#include "interop/conversions.h"
+#include "types/names.h"
+#include "vm/cells.h"
+#include "vm/delegates.h"
+#include "vm/monitor.h"
+
+typedef struct Callback {
+    NativeReceiver receiver;
+    Method *callee;
+    Cell *stub;        /* takes the NativeCall and the delegate */
+    GcHandle delegate; /* weak; null for a method */
+    const void *thunk;
+} Callback;
+
+/* Both hold the callbacks of delegates, and are added to under the global loader's lock. */
+static Map by_delegate;
+static Map by_thunk;
+
+/* The stub */
+
+typedef struct Parameter {
+    Conversion conversion;
+    bool is_byref;
+    bool copies_in;
+    bool copies_out;
+    IlLocal native;
+    IlLocal copy; /* what a byref points at, if that needs converting */
+} Parameter;
+
+static bool uses_copy(const Parameter *parameter)
+{
+    return parameter->is_byref && parameter->conversion.kind != CONVERT_NOTHING;
+}
+
+static bool plan_parameter(Parameter *parameter, Type *type, ValueDirectives directives, Error *err)
+{
+    parameter->is_byref = type->element == ELEMENT_BYREF && !directives.is_unconverted;
+    parameter->copies_in = directives.is_in || !directives.is_out;
+    parameter->copies_out = directives.is_out || !directives.is_in;
+    return conversion_choose(parameter->is_byref ? type->target : type, directives, &parameter->conversion, err);
+}
+
+static void receive_argument(IlBuilder *il, CallbackFrame *frame, Parameter *parameter)
+{
+    Type *native = parameter->is_byref ? type_primitive(ELEMENT_I) : parameter->conversion.native;
+    parameter->native = il_new_local(il, native);
+    callback_frame_load_next(frame, native);
+    il_store(il, parameter->native);
+    if (!uses_copy(parameter))
+        return;
+    parameter->copy = il_new_local(il, parameter->conversion.managed);
+    if (parameter->copies_in) {
+        il_load(il, parameter->native);
+        il_type(il, IL_LDOBJ, parameter->conversion.native);
+        conversion_to_managed(il, &parameter->conversion);
+        il_store(il, parameter->copy);
+    }
+}
+
+static void pass_argument(IlBuilder *il, const Parameter *parameter)
+{
+    if (uses_copy(parameter)) {
+        il_address(il, parameter->copy);
+        return;
+    }
+    il_load(il, parameter->native);
+    conversion_to_managed(il, &parameter->conversion);
+}
+
+static void copy_back(IlBuilder *il, const Parameter *parameter)
+{
+    if (!uses_copy(parameter) || !parameter->copies_out)
+        return;
+    il_load(il, parameter->native);
+    il_load(il, parameter->copy);
+    conversion_to_native(il, &parameter->conversion);
+    il_type(il, IL_STOBJ, parameter->conversion.native);
+}
+
+static bool emit_stub(IlBuilder *il, const CallDirectives *directives, Error *err)
+{
+    Method *callee = directives->method;
+    const Signature *signature = callee->signature;
+    Conversion result;
+    if (!conversion_choose(signature->return_type, directives_of_parameter(directives, 0), &result, err))
+        return conversion_blame(0, err);
+    CallbackFrame frame = callback_frame_open(il, result.native);
+    Parameter *parameters = ARENA_ARRAY(&il->arena, Parameter, signature->parameter_count);
+    for (uint32_t i = 0; i < signature->parameter_count; i++) {
+        if (!plan_parameter(&parameters[i], signature->parameters[i], directives_of_parameter(directives, i + 1), err))
+            return conversion_blame(i + 1, err);
+        receive_argument(il, &frame, &parameters[i]);
+    }
+    if (signature->has_this)
+        il_load_argument(il, 1);
+    for (uint32_t i = 0; i < signature->parameter_count; i++)
+        pass_argument(il, &parameters[i]);
+    il_method(il, signature->has_this ? IL_CALLVIRT : IL_CALL, callee);
+    conversion_to_native(il, &result);
+    callback_frame_store_result(&frame);
+    for (uint32_t i = 0; i < signature->parameter_count; i++)
+        copy_back(il, &parameters[i]);
+    il_op(il, IL_RET);
+    return true;
+}
+
+static Cell *make_stub(const CallDirectives *directives, Error *err)
+{
+    IlBuilder il = il_open();
+    if (!emit_stub(&il, directives, err)) {
+        il_abandon(&il);
+        return NULL;
+    }
+    Type *delegate = method_is_static(directives->method) ? core_types.object : directives->method->owner;
+    Signature *signature = il_signature(&il, type_primitive(ELEMENT_VOID), 2, type_primitive(ELEMENT_I), delegate);
+    return method_cell(il_finish(&il, "EnterManaged", signature, NULL));
+}
+
+/* Entering */
+
+static _Noreturn void fail_collected(const Callback *callback)
+{
+    Arena arena = arena_open();
+    fatal("A callback was made on a garbage collected delegate of type '%s'.", names_method(&arena, callback->callee));
+}
+
+static void receive(NativeReceiver *receiver, NativeCall *native_call)
+{
+    const Callback *callback = (const Callback *)receiver;
+    Thread *self = thread_attach();
+    if (thread_mode(self) != MODE_NATIVE)
+        fatal("'%s' is for native callers, but was called without leaving managed code", callback->callee->name);
+    thread_enter_managed(self);
+    Object *delegate = callback->delegate ? gc_handle_get(callback->delegate) : NULL;
+    if (callback->delegate && !delegate)
+        fail_collected(callback);
+    RawCall call = {.general = {(uintptr_t)native_call, (uintptr_t)delegate}};
+    vm_call_raw_top(callback->stub, &call);
+    thread_enter_native(self);
+}
+
+static Callback *new_callback(Method *callee, Cell *stub, Error *err)
+{
+    Callback *callback = loader_allocate_process(callee->loader, sizeof *callback);
+    *callback = (Callback){.receiver.receive = receive, .callee = callee, .stub = stub};
+    callback->thunk = callback_frame_thunk(&callback->receiver, err);
+    return callback->thunk ? callback : NULL;
+}
+
+const void *callback_for_method(Method *method, Error *err)
+{
+    void *thunk = method_stub(method, METHOD_STUB_NATIVE_ENTRY);
+    if (thunk)
+        return thunk;
+    if (!method_is_static(method)) {
+        error_set(err, ERR_INVALID_PROGRAM, "Non-static methods with UnmanagedCallersOnlyAttribute are invalid.");
+        return NULL;
+    }
+    CallDirectives directives = {.method = method, .is_unconverted = true};
+    Cell *stub = method_prepare_call(method, err) ? make_stub(&directives, err) : NULL;
+    Callback *callback = stub ? new_callback(method, stub, err) : NULL;
+    return callback ? method_publish_stub(method, METHOD_STUB_NATIVE_ENTRY, (void *)callback->thunk) : NULL;
+}
+
+/* Delegates */
+
+static bool is_for_delegate(const void *callback, const void *delegate)
+{
+    return gc_handle_get(((const Callback *)callback)->delegate) == delegate;
+}
+
+static Cell *delegate_stub(Method *invoke, Error *err)
+{
+    Cell *stub = method_stub(invoke, METHOD_STUB_NATIVE_ENTRY);
+    if (stub)
+        return stub;
+    CallDirectives directives = directives_of_delegate(invoke);
+    stub = make_stub(&directives, err);
+    return stub ? method_publish_stub(invoke, METHOD_STUB_NATIVE_ENTRY, stub) : NULL;
+}
+
+static const Callback *add_delegate(Handle delegate, uint64_t hash, Error *err)
+{
+    Method *invoke = delegate_invoke_method(type_of(*delegate), err);
+    Cell *stub = invoke ? delegate_stub(invoke, err) : NULL;
+    Callback *callback = stub ? new_callback(invoke, stub, err) : NULL;
+    if (!callback)
+        return NULL;
+    callback->delegate = gc_handle_new(GC_HANDLE_WEAK_RESURRECTING, *delegate);
+    Loader *loader = loader_global();
+    loader_lock(loader);
+    const Callback *winner = map_find(&by_delegate, hash, is_for_delegate, *delegate);
+    if (!winner) {
+        map_put(&loader->tables, &by_thunk, (uintptr_t)callback->thunk, callback);
+        map_add(&loader->tables, &by_delegate, hash, callback);
+    }
+    loader_unlock(loader);
+    if (winner)
+        gc_handle_free(callback->delegate);
+    return winner ? winner : callback;
+}
+
+const void *callback_for_delegate(Object *delegate, Error *err)
+{
+    const void *function = delegate ? delegate_native_function(delegate) : NULL;
+    if (function || !delegate)
+        return function;
+    if (type_of(delegate)->argument_count) {
+        error_set(err, ERR_ARGUMENT, "The specified Type must not be a generic type.");
+        error_set_subject(err, "delegate");
+        return NULL;
+    }
+    uint64_t hash = hash_combine(0, (uint32_t)monitor_hash(delegate));
+    const Callback *callback = map_find(&by_delegate, hash, is_for_delegate, delegate);
+    if (!callback) {
+        Thread *self = thread_self();
+        GcScope scope = gc_scope_open(self);
+        callback = add_delegate(gc_root(self, delegate), hash, err);
+        gc_scope_close(self, scope);
+    }
+    return callback ? callback->thunk : NULL;
+}
+
+Object *callback_find_delegate(const void *function)
+{
+    const Callback *callback = function ? map_get(&by_thunk, (uintptr_t)function) : NULL;
+    return callback ? gc_handle_get(callback->delegate) : NULL;
+}

@@ -1,0 +1,107 @@
+#include "interop/pinvoke.h"
+
+#include "interop/callbacks.h"
+#include "interop/libraries.h"
+#include "interop/marshal_call.h"
+#include "vm/cells.h"
+#include "vm/delegates.h"
+#include "vm/linker.h"
+#include "vm/objects.h"
+
+typedef struct ImportTarget {
+    LazyTarget lazy;
+    Method *method;
+} ImportTarget;
+
+const void *pinvoke_find_function(Method *method, Error *err)
+{
+    Module *module = method->module;
+    const Metadata *md = &module->md;
+    uint32_t import = md_find(md, MD_IMPL_MAP_MEMBER, method->token);
+    const char *file = md_string(md, MD_MODULE_REF_NAME, md_cell(md, MD_IMPL_MAP_SCOPE, import));
+    const char *name = md_string(md, MD_IMPL_MAP_NAME, import);
+    void *library = library_load_import(file, module->assembly, library_search_path(module, method->token), err);
+    if (!library)
+        return NULL;
+    const void *function = library_symbol(library, *name ? name : method->name);
+    if (!function)
+        error_set(err, ERR_ENTRY_POINT_NOT_FOUND, "Unable to find an entry point named '%s' in shared library '%s'.",
+                  name, file);
+    return function;
+}
+
+static const void *bind_import(LazyTarget *target, Error *err)
+{
+    return pinvoke_find_function(((ImportTarget *)target)->method, err);
+}
+
+static MethodSource import_source(Method *method)
+{
+    ImportTarget *target = loader_allocate_process(method->loader, sizeof *target);
+    *target = (ImportTarget){.lazy.bind = bind_import, .method = method};
+    bool stays_managed =
+        method_has_attribute(method, "System.Runtime.InteropServices", "SuppressGCTransitionAttribute");
+    return (MethodSource){.kind = stays_managed ? SOURCE_LEAF_CALL : SOURCE_NATIVE_CALL,
+                          .target = &target->lazy.function};
+}
+
+static bool check_import(const Method *method, Error *err)
+{
+    if (!method_is_static(method) || method->signature->call_kind == CALL_KIND_VARARG)
+        return error_set(err, ERR_MARSHAL_DIRECTIVE, "'%s' must be static and take a fixed number of arguments.",
+                         method->name);
+    if (!(method->impl_attributes & IMPL_ATTR_PRESERVE_SIG))
+        return error_set(err, ERR_MARSHAL_DIRECTIVE, "claret cannot call '%s', which sets PreserveSig to false.",
+                         method->name);
+    return true;
+}
+
+bool pinvoke_source(Method *method, MethodSource *source, Error *err)
+{
+    *source = import_source(method);
+    IlBuilder il = il_open();
+    CallDirectives directives = directives_of_import(method);
+    MarshalPlan *plan = check_import(method, err) ? marshal_plan(&il, &directives, err) : NULL;
+    if (plan ? marshal_plan_is_trivial(plan) : err->kind != ERR_MARSHAL_DIRECTIVE) {
+        il_abandon(&il);
+        return plan;
+    }
+    if (plan) {
+        marshal_emit_call(plan, stub_for_source(method->name, marshal_native_signature(plan), NULL, *source));
+    } else {
+        il_throw_error(&il, err->kind, err->message);
+        error_clear(err);
+    }
+    *source = (MethodSource){.kind = SOURCE_IL, .body = il_finish_like(&il, method)};
+    return true;
+}
+
+static Method *native_thunk(Method *invoke, Error *err)
+{
+    Method *thunk = method_stub(invoke, METHOD_STUB_NATIVE_THUNK);
+    if (thunk)
+        return thunk;
+    IlBuilder il = il_open();
+    CallDirectives directives = directives_of_delegate(invoke);
+    MarshalPlan *plan = marshal_plan(&il, &directives, err);
+    if (!plan) {
+        il_abandon(&il);
+        return NULL;
+    }
+    marshal_emit_call(plan, NULL);
+    thunk = il_finish(&il, "InvokeNative", il_prefixed_signature(&il, invoke->owner, invoke->signature), NULL);
+    return method_publish_stub(invoke, METHOD_STUB_NATIVE_THUNK, thunk);
+}
+
+Object *pinvoke_delegate_for(const void *function, Type *type, Error *err)
+{
+    Object *delegate = callback_find_delegate(function);
+    if (delegate || !function)
+        return delegate;
+    Method *invoke = delegate_invoke_method(type, err);
+    Method *thunk = invoke ? native_thunk(invoke, err) : NULL;
+    delegate = thunk ? object_new(thread_self(), type, err) : NULL;
+    if (delegate)
+        delegate_bind_native(delegate, thunk, function);
+    return delegate;
+}

@@ -1,0 +1,18 @@
+/* interop/pinvoke.h: calls from managed code into native libraries.
+ * Guarantees: an import is bound at its first call, and a failure to bind or to marshal is thrown by each call. An
+ * import whose values need no conversion is called directly, with no stub.
+ * Threads: any. Everything here is MAY_GC. */
+#pragma once
+
+#include "jit/runtime.h"
+#include "types/method.h"
+
+/* LinkerCallbacks.pinvoke_source. The method's signature is loaded. */
+MUST_USE bool pinvoke_source(Method *method, MethodSource *source, Error *err);
+
+/* Finds the function that a P/Invoke names. In either mode. */
+const void *pinvoke_find_function(Method *method, Error *err);
+
+/* A delegate of `type` that calls `function`; or, if that is a callback of ours, the delegate that it came from.
+ * Null gives null. In MODE_MANAGED. */
+Object *pinvoke_delegate_for(const void *function, Type *type, Error *err);
