@@ -4,8 +4,8 @@
  *     BODY("System", "WeakReference`1", "Finalize", weak_reference_finalizer)
  *
  * whose function builds a stand-in with vm/il_builder.h. It is asked for each overload and instantiation, in
- * MODE_NATIVE, and returns null, with `err` clear, to leave that one alone. The static linker gathers the rows.
- * Threads: any. */
+ * MODE_NATIVE, with the signature loaded, and returns null with `err` clear to leave that one alone. The static linker
+ * gathers the rows. Threads: any. */
 #pragma once
 
 #include "vm/linker.h"
