@@ -74,8 +74,8 @@ static IrType common_type(const IrInst *left, const IrInst *right)
 static IrInst *float_binary(Importer *im, IrOp op, IrInst *left, IrInst *right)
 {
     if (op == IR_REM)
-        return emit_helper_call(im, left->type == TY_F64 ? HELPER_REMAINDER : HELPER_REMAINDER_SINGLE, left->type, left,
-                                right);
+        return lower_helper_call(im, left->type == TY_F64 ? HELPER_REMAINDER : HELPER_REMAINDER_SINGLE, left->type,
+                                 left, right);
     if (op != IR_ADD && op != IR_SUB && op != IR_MUL && op != IR_DIV)
         fail_invalid(im, "an integer operation has a floating-point operand");
     return build_binary(im, op == IR_DIV ? IR_FLOAT_DIV : op, left->type, left, right);
@@ -120,7 +120,7 @@ static Comparison pop_comparison(Importer *im, IrCondition condition)
 {
     Value right = pop_lazy(im);
     if (is_null(right) && (condition <= IR_NE || condition == IR_UGT)) {
-        IrInst *test = emit_null_test(im, pop_lazy(im));
+        IrInst *test = lower_null_test(im, pop_lazy(im));
         return (Comparison){condition == IR_EQ ? IR_EQ : IR_NE, test, build_integer(im, test->type, 0)};
     }
     push(im, right);

@@ -14,7 +14,7 @@ Place place_indexed(Importer *im, Place start, IrInst *index, uint32_t element_s
     return start;
 }
 
-IrInst *emit_bounds_check(Importer *im, IrInst *index, IrInst *length)
+IrInst *lower_bounds_check(Importer *im, IrInst *index, IrInst *length)
 {
     if (index->type != TY_I32) {
         index = value_as_scalar(im, value_scalar(index, NULL), TY_I64);
@@ -27,11 +27,11 @@ IrInst *emit_bounds_check(Importer *im, IrInst *index, IrInst *length)
 
 static Place element_place(Importer *im, IrInst *array, IrInst *index, Type *element)
 {
-    index = emit_bounds_check(im, index, build_header_read(im, IR_LENGTH, array));
+    index = lower_bounds_check(im, index, build_header_read(im, IR_LENGTH, array));
     return place_indexed(im, place_in(array, ARRAY_DATA_OFFSET), index, require_shape(im, element)->size);
 }
 
-IrInst *emit_new_array(Importer *im, Type *type, IrInst *length)
+IrInst *lower_new_array(Importer *im, Type *type, IrInst *length)
 {
     if (!jit_runtime->prepare_instances(type, im->err)) {
         fail(im);
@@ -51,7 +51,7 @@ void import_new_array(Importer *im, Type *element)
         fail(im);
         return;
     }
-    push(im, (Value){.is_exact = true, .type = type, .inst = emit_new_array(im, type, pop_as(im, TY_I64))});
+    push(im, (Value){.is_exact = true, .type = type, .inst = lower_new_array(im, type, pop_as(im, TY_I64))});
 }
 
 /* The element class of a vector of references, as far as it is known; else null. */
@@ -94,7 +94,7 @@ static void pass_if(Importer *im, Join *passed, IrInst *left, IrInst *right, flo
     block_begin(im, otherwise);
 }
 
-static void emit_store_check(Importer *im, IrInst *array, IrInst *value)
+static void lower_store_check(Importer *im, IrInst *array, IrInst *value)
 {
     Join passed = {0};
     pass_if(im, &passed, value, build_integer(im, TY_REF, 0), 0.05f);
@@ -102,7 +102,7 @@ static void emit_store_check(Importer *im, IrInst *array, IrInst *value)
     pass_if(im, &passed, build_header_read(im, IR_TYPE_OF, value), element, 0.7f);
     pass_if(im, &passed, element, build_pointer(im, core_types.object), 0.7f);
     Value arguments[] = {value_scalar(value, NULL), value_scalar(array, NULL)};
-    emit_known_call(im, known_method(&METHOD_ARRAY_TYPE_CHECK), arguments);
+    lower_known_call(im, known_method(&METHOD_ARRAY_TYPE_CHECK), arguments);
     join_arrive(im, &passed, (Value){0});
     join_finish(im, &passed);
 }
@@ -116,12 +116,12 @@ void import_store_element(Importer *im, Type *element)
         value = value_as(im, value, element);
     bool needs_check = type_is_reference(element) && !is_store_safe(im, array, value);
     if (needs_check && !im->optimizing) {
-        emit_known_call(im, known_method(&METHOD_STORE_ELEMENT), (Value[]){array, value_scalar(index, NULL), value});
+        lower_known_call(im, known_method(&METHOD_STORE_ELEMENT), (Value[]){array, value_scalar(index, NULL), value});
         return;
     }
     Place place = element_place(im, array.inst, index, element);
     if (needs_check)
-        emit_store_check(im, array.inst, value.inst);
+        lower_store_check(im, array.inst, value.inst);
     value_store(im, place, element, value);
 }
 
@@ -169,11 +169,11 @@ static Place ranked_place(Importer *im, IrInst *array, const Type *type, const V
 static void check_ranked_store(Importer *im, IrInst *array, Value value)
 {
     Value arguments[] = {value_scalar(load_element_handle(im, array), NULL), value};
-    emit_known_call(im, known_method(&METHOD_IS_INSTANCE_ANY), arguments);
+    lower_known_call(im, known_method(&METHOD_IS_INSTANCE_ANY), arguments);
     build_check(im, IR_EQ, pop_as(im, TY_REF), value.inst, ERR_ARRAY_TYPE_MISMATCH);
 }
 
-void emit_array_method(Importer *im, const Call *call)
+void lower_array_method(Importer *im, const Call *call)
 {
     Type *type = call->method->owner;
     Type *element = type->target;
@@ -192,7 +192,7 @@ void emit_array_method(Importer *im, const Call *call)
     }
 }
 
-void emit_new_ranked_array(Importer *im, const Call *constructor)
+void lower_new_ranked_array(Importer *im, const Call *constructor)
 {
     IrLocal *bounds = ir_new_local(im->function, shape_of_bytes(im->arena, constructor->count * sizeof(int32_t)), 0);
     for (uint32_t i = 0; i < constructor->count; i++) {
@@ -201,7 +201,7 @@ void emit_new_ranked_array(Importer *im, const Call *constructor)
     }
     IrInst *address = build_address(im, place_of_local(bounds));
     IrInst *array =
-        emit_helper_call(im, HELPER_NEW_RANK_ARRAY, TY_REF, build_pointer(im, constructor->method), address);
+        lower_helper_call(im, HELPER_NEW_RANK_ARRAY, TY_REF, build_pointer(im, constructor->method), address);
     array->flags |= IR_NON_NULL;
     push(im, value_scalar(array, constructor->method->owner));
 }

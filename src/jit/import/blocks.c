@@ -20,20 +20,20 @@ static IrInst *block_size(Importer *im, Value size)
     return convert_number(im, pop_scalar(im), STORAGE_U8);
 }
 
-void emit_copy_block(Importer *im, Value destination, Value source, Value size)
+void lower_copy_block(Importer *im, Value destination, Value source, Value size)
 {
     IrInst *bytes = block_size(im, size);
     const IrShape *shape = small_block(im, bytes);
     if (!shape) {
-        emit_known_call(im, known_method(&METHOD_MOVE_BYTES),
-                        (Value[]){destination, source, value_scalar(bytes, NULL)});
+        lower_known_call(im, known_method(&METHOD_MOVE_BYTES),
+                         (Value[]){destination, source, value_scalar(bytes, NULL)});
         return;
     }
     Place from = place_unchecked(value_as_pointer(im, source), 0);
     build_copy(im, place_unchecked(value_as_pointer(im, destination), 0), from, shape);
 }
 
-void emit_fill_block(Importer *im, Value destination, Value byte, Value size)
+void lower_fill_block(Importer *im, Value destination, Value byte, Value size)
 {
     IrInst *bytes = block_size(im, size);
     IrInst *filler = value_as_scalar(im, byte, TY_I32);
@@ -41,11 +41,11 @@ void emit_fill_block(Importer *im, Value destination, Value byte, Value size)
     if (shape && filler->op == IR_CONST && filler->integer == 0)
         build_zero(im, place_unchecked(value_as_pointer(im, destination), 0), shape);
     else
-        emit_known_call(im, known_method(&METHOD_FILL_BYTES), (Value[]){destination, byte, value_scalar(bytes, NULL)});
+        lower_known_call(im, known_method(&METHOD_FILL_BYTES), (Value[]){destination, byte, value_scalar(bytes, NULL)});
 }
 
 /* Programs hash and compare structs as bytes, so this clears the padding too. */
-void emit_default(Importer *im, Place place, Type *type)
+void lower_default(Importer *im, Place place, Type *type)
 {
     const IrShape *shape = require_shape(im, type);
     uint32_t covered = 0;

@@ -63,12 +63,12 @@ bool may_expand(const Method *method)
     return is_array_accessor(method) || is_delegate_invoke(method) || is_intrinsic(method);
 }
 
-bool emit_expansion(Importer *im, Call *call)
+bool lower_expansion(Importer *im, Call *call)
 {
     if (is_array_accessor(call->method))
-        emit_array_method(im, call);
+        lower_array_method(im, call);
     else if (is_delegate_invoke(call->method))
-        emit_delegate_call(im, call);
+        lower_delegate_call(im, call);
     else
         return try_intrinsic(im, call);
     return true;
@@ -87,17 +87,17 @@ static bool try_absorb(Importer *im, const Call *call)
     }
     if (source.kind == SOURCE_IL)
         return try_inline(im, call, source.body);
-    emit_entry_class_init(im, method);
-    emit_native_call(im, call, &source, NULL);
+    lower_entry_class_init(im, method);
+    lower_native_call(im, call, &source, NULL);
     return true;
 }
 
-void emit_call(Importer *im, Call *call)
+void lower_call(Importer *im, Call *call)
 {
-    if (im->failed || emit_expansion(im, call))
+    if (im->failed || lower_expansion(im, call))
         return;
     if (call->is_virtual && method_is_virtual(call->method)) {
-        emit_virtual_call(im, call);
+        lower_virtual_call(im, call);
         return;
     }
     if (call->checks_null && call->arguments[0].kind < VALUE_BOX)
@@ -105,12 +105,12 @@ void emit_call(Importer *im, Call *call)
     if (im->optimizing && try_absorb(im, call))
         return;
     bool ends = im->optimizing && !call->is_tail && never_returns(im, call->method);
-    emit_managed_call(im, call, NULL);
+    lower_managed_call(im, call, NULL);
     if (ends)
         block_unreachable(im);
 }
 
-void emit_known_call(Importer *im, Method *method, Value *arguments)
+void lower_known_call(Importer *im, Method *method, Value *arguments)
 {
     const Signature *signature = im->failed ? NULL : method_signature(method, im->err);
     if (!signature) {
@@ -118,7 +118,7 @@ void emit_known_call(Importer *im, Method *method, Value *arguments)
         return;
     }
     Call call = {.method = method, .signature = signature, .count = signature->parameter_count, .arguments = arguments};
-    emit_managed_call(im, &call, NULL);
+    lower_managed_call(im, &call, NULL);
 }
 
 static void apply_constraint(Importer *im, Call *call, Type *type)
@@ -127,7 +127,7 @@ static void apply_constraint(Importer *im, Call *call, Type *type)
     Method *target = dispatch_constrained(type, call->method, &kind, im->err);
     if (!target && (im->err->kind == ERR_AMBIGUOUS_IMPLEMENTATION || im->err->kind == ERR_ENTRY_POINT_NOT_FOUND)) {
         /* This call throws when it is reached, and the rest of the method works. */
-        emit_throw_message(im, im->err->kind, loader_string(im->request->method->loader, im->err->message));
+        lower_throw_message(im, im->err->kind, loader_string(im->request->method->loader, im->err->message));
         error_clear(im->err);
         call->is_virtual = false;
     } else if (!target || kind == CONSTRAINED_DIRECT) {
@@ -151,7 +151,7 @@ void import_call(Importer *im, IlOpcode opcode, Token token)
         fail_invalid(im, "callvirt names a static method");
     else if (im->prefixes.constrained)
         apply_constraint(im, &call, im->prefixes.constrained);
-    emit_call(im, &call);
+    lower_call(im, &call);
 }
 
 void import_indirect_call(Importer *im, Token token)
@@ -168,11 +168,11 @@ void import_indirect_call(Importer *im, Token token)
     if (signature_is_unmanaged(signature)) {
         MethodSource source = {.kind = signature->suppresses_gc_transition ? SOURCE_LEAF_CALL : SOURCE_NATIVE_CALL};
         build_check(im, IR_NE, target, build_pointer(im, NULL), ERR_NULL_REFERENCE);
-        emit_native_call(im, &call, &source, target);
+        lower_native_call(im, &call, &source, target);
         return;
     }
     build_null_check(im, target);
-    emit_managed_call(im, &call, target);
+    lower_managed_call(im, &call, target);
 }
 
 static void construct_string(Importer *im, Call *call)
@@ -189,16 +189,16 @@ static void construct_string(Importer *im, Call *call)
         fail_invalid(im, "String has no such constructor");
         return;
     }
-    emit_call(im, &(Call){factory, factory->signature, call->count - 1, call->arguments + 1, false, false, false});
+    lower_call(im, &(Call){factory, factory->signature, call->count - 1, call->arguments + 1, false, false, false});
 }
 
 static void construct_struct(Importer *im, Call *call)
 {
     Type *type = call->method->owner;
     IrLocal *local = ir_new_local(im->function, require_shape(im, type), 0);
-    emit_default(im, place_of_local(local), type);
+    lower_default(im, place_of_local(local), type);
     call->arguments[0] = value_scalar(build_address(im, place_of_local(local)), NULL);
-    emit_call(im, call);
+    lower_call(im, call);
     push(im, value_of_temporary(im, local, type));
 }
 
@@ -210,10 +210,10 @@ static void construct_object(Importer *im, Call *call)
         fail(im);
     }
     /* A class constructor that fails must not leave an object to be finalized. */
-    emit_entry_class_init(im, call->method);
-    Value object = call->arguments[0] = emit_new_object(im, type);
+    lower_entry_class_init(im, call->method);
+    Value object = call->arguments[0] = lower_new_object(im, type);
     if (!type->is_delegate || !init_closed_delegate(im, call))
-        emit_call(im, call);
+        lower_call(im, call);
     push(im, object);
 }
 
@@ -229,7 +229,7 @@ void import_new_object(Importer *im, Token token)
     Call call = pop_call(im, method, method->signature, 1);
     call.is_tail = false;
     if (method->kind == METHOD_KIND_ARRAY_CONSTRUCTOR)
-        emit_new_ranked_array(im, &(Call){.method = method, .count = call.count - 1, .arguments = call.arguments + 1});
+        lower_new_ranked_array(im, &(Call){.method = method, .count = call.count - 1, .arguments = call.arguments + 1});
     else if (method->owner == core_types.string)
         construct_string(im, &call);
     else if (method->owner->is_value_type)
@@ -263,7 +263,7 @@ void import_function_pointer(Importer *im, Token token, bool is_virtual)
     if (receiver)
         build_null_check(im, receiver);
     IrInst *pointer = receiver && method_is_virtual(method)
-                          ? emit_helper_call(im, HELPER_VIRTUAL_TARGET, TY_I64, receiver, build_pointer(im, method))
+                          ? lower_helper_call(im, HELPER_VIRTUAL_TARGET, TY_I64, receiver, build_pointer(im, method))
                           : direct_pointer(im, method);
     push(im, (Value){.inst = pointer, .named_method = method});
 }
@@ -279,7 +279,7 @@ void import_jump(Importer *im, Token token)
     Call call = pop_call(im, method, method->signature, 0);
     call.is_tail = true;
     if (!im->failed)
-        emit_managed_call(im, &call, NULL);
+        lower_managed_call(im, &call, NULL);
     if (im->block)
         fail_invalid(im, "jmp needs the same signature, an empty stack and no enclosing try block");
 }

@@ -38,7 +38,7 @@ static Value call_cast_helper(Importer *im, Value object, Type *target, bool thr
         helper = throws ? &METHOD_CAST_CLASS : &METHOD_IS_INSTANCE_CLASS;
     else if (type_is_interface(target) && !type_has_variance(target))
         helper = throws ? &METHOD_CAST_INTERFACE : &METHOD_IS_INSTANCE_INTERFACE;
-    emit_known_call(im, known_method(helper), (Value[]){value_scalar(emit_type_handle(im, target), NULL), object});
+    lower_known_call(im, known_method(helper), (Value[]){value_scalar(lower_type_handle(im, target), NULL), object});
     return value_scalar(pop_as(im, TY_REF), target);
 }
 
@@ -99,13 +99,13 @@ static CastResult decide_cast(Importer *im, Value object, Type *target)
     return is_exact && !(object.type->table.flags & TABLE_DYNAMIC_CASTABLE) ? CAST_NO : CAST_FAILED;
 }
 
-Value emit_cast(Importer *im, Value object, Type *target, bool throws)
+Value lower_cast(Importer *im, Value object, Type *target, bool throws)
 {
     if (type_nullable_argument(target))
         target = type_nullable_argument(target);
     if (object.kind != VALUE_BOX)
         object = value_as(im, object, core_types.object);
-    emit_type_handle(im, target);
+    lower_type_handle(im, target);
     /* Baseline code asks only about boxes, which generic code tests all the time. */
     CastResult known = im->optimizing || object.kind == VALUE_BOX ? decide_cast(im, object, target) : CAST_FAILED;
     if (known == CAST_YES || im->failed)

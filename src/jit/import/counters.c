@@ -65,7 +65,7 @@ static void call_replacement(Importer *im, IrInst *cell)
     Signature signature = {.return_type = im->unit->signature->return_type, .parameters = &word, .parameter_count = 1};
     Value frame = value_scalar(build_leaf(im, IR_FRAME, TY_I64), NULL);
     im->block->handler = NO_HANDLER;
-    emit_managed_call(im, &(Call){.signature = &signature, .count = 1, .arguments = &frame}, cell);
+    lower_managed_call(im, &(Call){.signature = &signature, .count = 1, .arguments = &frame}, cell);
     import_return(im);
 }
 
@@ -82,7 +82,7 @@ static void count_trip(Importer *im, const IlBlock *header)
     add_to(im, place_absolute(im, &im->request->counters->calls_left), -CALLS_WORTH_A_BATCH);
     carry_on_if(im, IR_GT, add_to(im, place_absolute(im, &loop->trips_left), -TRIPS_IN_A_BATCH), body, block_new(im));
     IrInst *frame = build_leaf(im, IR_FRAME, TY_I64);
-    IrInst *found = emit_helper_call(im, HELPER_REPLACEMENT, TY_I64, build_pointer(im, loop), frame);
+    IrInst *found = lower_helper_call(im, HELPER_REPLACEMENT, TY_I64, build_pointer(im, loop), frame);
     build_store(im, cell, TY_I64, found);
     carry_on_if(im, IR_EQ, found, body, block_new(im));
     call_replacement(im, build_load(im, cell, TY_I64));

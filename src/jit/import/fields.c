@@ -11,7 +11,7 @@ static bool is_initialized(Type *type)
            (type->table.state && atomic_load_explicit(&type->table.state->initialized, memory_order_acquire));
 }
 
-void emit_class_init(Importer *im, Type *type)
+void lower_class_init(Importer *im, Type *type)
 {
     if (is_initialized(type))
         return;
@@ -30,17 +30,17 @@ static bool starts_class_init(const Method *method)
             type_is_interface(method->owner));
 }
 
-void emit_entry_class_init(Importer *im, Method *method)
+void lower_entry_class_init(Importer *im, Method *method)
 {
     if (starts_class_init(method))
-        emit_class_init(im, method->owner);
+        lower_class_init(im, method->owner);
 }
 
 static void init_for_access(Importer *im, Type *owner)
 {
     const Method *method = im->unit->method;
     if (method->owner != owner || !(method_is_class_constructor(method) || starts_class_init(method)))
-        emit_class_init(im, owner);
+        lower_class_init(im, owner);
 }
 
 static Place thread_static_place(Importer *im, const Field *field)

@@ -197,7 +197,7 @@ Variable *unit_variable(Importer *im, uint32_t number); /* with its local */
 Place variable_place(Importer *im, uint32_t number);
 void import_variable(Importer *im, const IlInstruction *instruction);
 void import_return(Importer *im);
-void emit_return(Importer *im, Value value);
+void lower_return(Importer *im, Value value);
 
 /* instructions.c */
 void import_instruction(Importer *im, const IlInstruction *instruction);
@@ -312,7 +312,7 @@ void import_end_finally(Importer *im);
 void import_end_filter(Importer *im);
 void import_throw(Importer *im);
 void import_rethrow(Importer *im);
-void emit_throw_message(Importer *im, ErrorKind kind, const char *message); /* the text must last */
+void lower_throw_message(Importer *im, ErrorKind kind, const char *message); /* the text must last */
 
 /* counters.c: what baseline code counts and records. */
 void counters_at_entry(Importer *im);
@@ -325,37 +325,37 @@ IrInst *convert_number(Importer *im, IrInst *input, Storage target);    /* as `c
 IrInst *convert_to_raw_pointer(Importer *im, IrInst *pointer);
 
 /* fields.c */
-void emit_class_init(Importer *im, Type *type);
-void emit_entry_class_init(Importer *im, Method *method);
+void lower_class_init(Importer *im, Type *type);
+void lower_entry_class_init(Importer *im, Method *method);
 void import_field(Importer *im, IlOpcode opcode, Token token);
 
 /* arrays.c */
-IrInst *emit_new_array(Importer *im, Type *type, IrInst *length);
+IrInst *lower_new_array(Importer *im, Type *type, IrInst *length);
 void import_new_array(Importer *im, Type *element);
 void import_load_element(Importer *im, Type *element);
 void import_store_element(Importer *im, Type *element);
 void import_element_address(Importer *im, Type *element);
-void emit_array_method(Importer *im, const Call *call);
-void emit_new_ranked_array(Importer *im, const Call *constructor);      /* whose arguments lack `this` */
-IrInst *emit_bounds_check(Importer *im, IrInst *index, IrInst *length); /* gives the index as an I64 */
+void lower_array_method(Importer *im, const Call *call);
+void lower_new_ranked_array(Importer *im, const Call *constructor);      /* whose arguments lack `this` */
+IrInst *lower_bounds_check(Importer *im, IrInst *index, IrInst *length); /* gives the index as an I64 */
 Place place_indexed(Importer *im, Place start, IrInst *index, uint32_t element_size);
 
 /* objects.c */
-Value emit_new_object(Importer *im, Type *type);
-Value emit_box(Importer *im, Value value, Type *type);
-Value emit_lazy(Importer *im, Value value);
+Value lower_new_object(Importer *im, Type *type);
+Value lower_box(Importer *im, Value value, Type *type);
+Value lower_lazy(Importer *im, Value value);
 Value lazy_box(Importer *im, Value value, Type *type);
 Value lazy_type_object(Type *type);
-IrInst *emit_null_test(Importer *im, Value value); /* something that is zero exactly if the value is */
-Place emit_unbox(Importer *im, Value object, Type *type);
+IrInst *lower_null_test(Importer *im, Value value); /* something that is zero exactly if the value is */
+Place lower_unbox(Importer *im, Value object, Type *type);
 void import_unbox(Importer *im, Type *type, bool loads);
 void import_string(Importer *im, Token token);
 void import_token(Importer *im, Token token);
 void import_typed_reference(Importer *im, IlOpcode opcode, Type *type);
-IrInst *emit_type_handle(Importer *im, Type *type); /* for managed code to read */
+IrInst *lower_type_handle(Importer *im, Type *type); /* for managed code to read */
 
 /* casts.c */
-Value emit_cast(Importer *im, Value object, Type *target, bool throws);
+Value lower_cast(Importer *im, Value object, Type *target, bool throws);
 bool is_known_assignable(Importer *im, Type *source, Type *target);
 bool has_no_subtypes(const Type *type);
 
@@ -366,20 +366,20 @@ void import_new_object(Importer *im, Token token);
 void import_function_pointer(Importer *im, Token token, bool is_virtual);
 void import_jump(Importer *im, Token token);
 /* Each of these pushes the result, if there is one. */
-void emit_call(Importer *im, Call *call);
-bool emit_expansion(Importer *im, Call *call); /* false if the method has a source of its own */
+void lower_call(Importer *im, Call *call);
+bool lower_expansion(Importer *im, Call *call); /* false if the method has a source of its own */
 bool may_expand(const Method *method);
-bool call_retarget(Importer *im, Call *call, Method *target);         /* a null target is a failure */
-void emit_known_call(Importer *im, Method *method, Value *arguments); /* static, and never inlined */
+bool call_retarget(Importer *im, Call *call, Method *target);          /* a null target is a failure */
+void lower_known_call(Importer *im, Method *method, Value *arguments); /* static, and never inlined */
 
 /* virtual_calls.c */
-void emit_virtual_call(Importer *im, Call *call);
-void emit_delegate_call(Importer *im, Call *call);
+void lower_virtual_call(Importer *im, Call *call);
+void lower_delegate_call(Importer *im, Call *call);
 bool init_closed_delegate(Importer *im, const Call *constructor); /* false if the constructor must run */
 
 /* managed_calls.c */
-void emit_managed_call(Importer *im, const Call *call, IrInst *cell); /* a null `cell` means the method's own */
-Type *call_argument_type(const Call *call, uint32_t index);           /* null for `this` */
+void lower_managed_call(Importer *im, const Call *call, IrInst *cell); /* a null `cell` means the method's own */
+Type *call_argument_type(const Call *call, uint32_t index);            /* null for `this` */
 IrInst *call_receiver(Importer *im, const Call *call);
 void arguments_add(Importer *im, ArgumentList *list, IrInst *input, IrLocation location, const IrShape *shape);
 void arguments_add_scalar(Importer *im, ArgumentList *list, IrInst *input);
@@ -388,17 +388,17 @@ IrInst *arguments_build_call(Importer *im, ArgumentList *list, IrOp op, IrCall c
 IrInst *build_result(Importer *im, ArgumentCursor *cursor, IrType type);
 
 /* native_calls.c. `function` is a computed target, or null to use the source's. */
-void emit_native_call(Importer *im, const Call *call, const MethodSource *source, IrInst *function);
-IrInst *emit_helper_call(Importer *im, Helper helper, IrType result, IrInst *first, IrInst *second);
+void lower_native_call(Importer *im, const Call *call, const MethodSource *source, IrInst *function);
+IrInst *lower_helper_call(Importer *im, Helper helper, IrType result, IrInst *first, IrInst *second);
 
 /* inlining.c */
 bool try_inline(Importer *im, const Call *call, Method *body);
 bool never_returns(Importer *im, Method *method);
 
 /* blocks.c */
-void emit_copy_block(Importer *im, Value destination, Value source, Value size);
-void emit_fill_block(Importer *im, Value destination, Value byte, Value size);
-void emit_default(Importer *im, Place place, Type *type);
+void lower_copy_block(Importer *im, Value destination, Value source, Value size);
+void lower_fill_block(Importer *im, Value destination, Value byte, Value size);
+void lower_default(Importer *im, Place place, Type *type);
 
 /* intrinsics.c */
 bool is_intrinsic(const Method *method);

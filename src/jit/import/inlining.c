@@ -153,7 +153,7 @@ static Value import_callee(Importer *im, Unit *unit, const Call *call)
     for (uint32_t i = 0; i < call->count; i++)
         bind_argument(im, i, call->arguments[i]);
     clear_locals(im, false);
-    emit_entry_class_init(im, unit->method);
+    lower_entry_class_init(im, unit->method);
     flow_import_from(im, 0);
     if (im->failed || unit->returns.arrivals.count == 0) {
         fail(im);

@@ -67,7 +67,7 @@ static void import_with_type(Importer *im, IlOpcode opcode, Type *type)
         break;
     }
     case IL_INITOBJ:
-        emit_default(im, pop_place(im), type);
+        lower_default(im, pop_place(im), type);
         break;
     case IL_SIZEOF:
         push_scalar(im, build_integer(im, TY_I32, is_void(type) ? 1 : require_shape(im, type)->size));
@@ -81,7 +81,7 @@ static void import_with_type(Importer *im, IlOpcode opcode, Type *type)
         break;
     case IL_CASTCLASS:
     case IL_ISINST:
-        push(im, emit_cast(im, pop_lazy(im), type, opcode == IL_CASTCLASS));
+        push(im, lower_cast(im, pop_lazy(im), type, opcode == IL_CASTCLASS));
         break;
     case IL_NEWARR:
         import_new_array(im, type);
@@ -134,7 +134,7 @@ static bool import_constant(Importer *im, const IlInstruction *instruction)
 
 static void import_test(Importer *im, IrCondition condition, uint32_t target)
 {
-    IrInst *test = emit_null_test(im, pop_lazy(im));
+    IrInst *test = lower_null_test(im, pop_lazy(im));
     import_branch(im, condition, test, build_integer(im, test->type, 0), target);
 }
 
@@ -162,9 +162,9 @@ static void import_block_operation(Importer *im, IlOpcode opcode)
     Value size = pop(im);
     Value source = pop(im);
     if (opcode == IL_CPBLK)
-        emit_copy_block(im, pop(im), source, size);
+        lower_copy_block(im, pop(im), source, size);
     else
-        emit_fill_block(im, pop(im), source, size);
+        lower_fill_block(im, pop(im), source, size);
 }
 
 static bool import_control(Importer *im, const IlInstruction *instruction)

@@ -21,7 +21,7 @@ static INTRINSIC_HANDLER(give_zero)
 static INTRINSIC_HANDLER(missing_instruction)
 {
     Type *type = call->signature->return_type;
-    emit_throw_message(im, ERR_PLATFORM_NOT_SUPPORTED, "");
+    lower_throw_message(im, ERR_PLATFORM_NOT_SUPPORTED, "");
     if (!is_void(type))
         push(im, value_of_temporary(im, ir_new_local(im->function, require_shape(im, type), 0), type));
     return true;

@@ -96,19 +96,19 @@ INTRINSIC_HANDLER(copy_value)
 
 INTRINSIC_HANDLER(copy_block)
 {
-    emit_copy_block(im, call->arguments[0], call->arguments[1], call->arguments[2]);
+    lower_copy_block(im, call->arguments[0], call->arguments[1], call->arguments[2]);
     return true;
 }
 
 INTRINSIC_HANDLER(fill_block)
 {
-    emit_fill_block(im, call->arguments[0], call->arguments[1], call->arguments[2]);
+    lower_fill_block(im, call->arguments[0], call->arguments[1], call->arguments[2]);
     return true;
 }
 
 INTRINSIC_HANDLER(unbox_in_place)
 {
-    return give_scalar(im, build_address(im, emit_unbox(im, call->arguments[0], generic_argument(call))));
+    return give_scalar(im, build_address(im, lower_unbox(im, call->arguments[0], generic_argument(call))));
 }
 
 INTRINSIC_HANDLER(read_header)
@@ -182,7 +182,7 @@ INTRINSIC_HANDLER(string_character)
 {
     IrInst *string = value_as_scalar(im, call->arguments[0], TY_REF);
     IrInst *index = value_as_scalar(im, call->arguments[1], TY_I32);
-    index = emit_bounds_check(im, index, build_header_read(im, IR_LENGTH, string));
+    index = lower_bounds_check(im, index, build_header_read(im, IR_LENGTH, string));
     Place place = place_indexed(im, place_in(string, offsetof(String, characters)), index, sizeof(uint16_t));
     return give(im, value_load(im, place, call->signature->return_type));
 }
@@ -190,7 +190,7 @@ INTRINSIC_HANDLER(string_character)
 INTRINSIC_HANDLER(allocate_string)
 {
     IrInst *string =
-        emit_new_array(im, core_types.string, value_as_scalar(im, call->arguments[call->count - 1], TY_I64));
+        lower_new_array(im, core_types.string, value_as_scalar(im, call->arguments[call->count - 1], TY_I64));
     return give(im, (Value){.is_exact = true, .type = core_types.string, .inst = string});
 }
 
@@ -209,7 +209,7 @@ INTRINSIC_HANDLER(span_length)
 INTRINSIC_HANDLER(span_element)
 {
     IrInst *span = value_as_pointer(im, call->arguments[0]);
-    IrInst *index = emit_bounds_check(im, value_as_scalar(im, call->arguments[1], TY_I32), load_span_length(im, span));
+    IrInst *index = lower_bounds_check(im, value_as_scalar(im, call->arguments[1], TY_I32), load_span_length(im, span));
     Place first = place_in(build_load(im, span_field(span, &FIELD_SPAN_REFERENCE), TY_BYREF), 0);
     uint32_t size = require_shape(im, call->method->owner->arguments[0])->size;
     return give_scalar(im, build_address(im, place_indexed(im, first, index, size)));

@@ -23,7 +23,7 @@ INTRINSIC_HANDLER(argument_is_bitwise_equatable)
 
 INTRINSIC_HANDLER(handle_of_argument)
 {
-    IrInst *handle = emit_type_handle(im, call->method->arguments[0]);
+    IrInst *handle = lower_type_handle(im, call->method->arguments[0]);
     return give(im, (Value){.kind = VALUE_PIECES,
                             .type = call->signature->return_type,
                             .pieces = arena_copy(im->arena, &handle, sizeof(IrInst *))});

@@ -135,7 +135,7 @@ static IrCall describe_target(Importer *im, const Call *call, const IrInst *cell
     return target;
 }
 
-void emit_managed_call(Importer *im, const Call *call, IrInst *cell)
+void lower_managed_call(Importer *im, const Call *call, IrInst *cell)
 {
     if (im->unit->caller && searches_stack(call->method))
         fail_invalid(im, "the callee looks for its caller's frame");

@@ -124,7 +124,7 @@ void import_variable(Importer *im, const IlInstruction *instruction)
         push_scalar(im, build_address(im, variable_place(im, number)));
 }
 
-void emit_return(Importer *im, Value value)
+void lower_return(Importer *im, Value value)
 {
     Type *type = im->unit->signature->return_type;
     uint32_t count = 0;
@@ -151,7 +151,7 @@ void import_return(Importer *im)
     if (stack_depth(im) != 0)
         fail_invalid(im, "values are left on the stack at a return");
     if (!unit->caller) {
-        emit_return(im, value);
+        lower_return(im, value);
         return;
     }
     if (!is_void(type) && value.kind < VALUE_TYPE_OBJECT)
@@ -238,7 +238,7 @@ static void import_il(Importer *im, Unit *unit)
     } else {
         receive_arguments(im);
         counters_at_entry(im);
-        emit_entry_class_init(im, unit->method);
+        lower_entry_class_init(im, unit->method);
     }
     flow_import_from(im, loop ? loop->il_offset : 0);
     if (!im->failed)
@@ -265,9 +265,9 @@ static bool import_forwarding(Importer *im, Unit *unit, const MethodSource *sour
     for (uint32_t i = 0; i < call.count; i++)
         call.arguments[i] = value_of_temporary(im, unit_variable(im, i)->local, unit->variables[i].type);
     if (source) {
-        emit_entry_class_init(im, unit->method);
-        emit_native_call(im, &call, source, NULL);
-    } else if (!emit_expansion(im, &call)) {
+        lower_entry_class_init(im, unit->method);
+        lower_native_call(im, &call, source, NULL);
+    } else if (!lower_expansion(im, &call)) {
         return false;
     }
     import_return(im);

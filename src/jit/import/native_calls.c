@@ -19,7 +19,7 @@ static void add_error_argument(Importer *im, ArgumentList *list)
                          build_address(im, place_in(build_leaf(im, IR_THREAD, TY_I64), offsetof(Mutator, error))));
 }
 
-IrInst *emit_helper_call(Importer *im, Helper helper, IrType result, IrInst *first, IrInst *second)
+IrInst *lower_helper_call(Importer *im, Helper helper, IrType result, IrInst *first, IrInst *second)
 {
     ArgumentList list = {.cursor.is_native = true};
     IrCall call = {.kind = helper_kinds[helper], .target = &helper_table[helper], .name = helper_name(helper)};
@@ -106,7 +106,7 @@ static IrCall describe_call(const Call *call, const MethodSource *source)
                     .name = call->method ? call->method->name : NULL};
 }
 
-void emit_native_call(Importer *im, const Call *call, const MethodSource *source, IrInst *function)
+void lower_native_call(Importer *im, const Call *call, const MethodSource *source, IrInst *function)
 {
     IrCall target = describe_call(call, source);
     if (!function && __atomic_load_n(source->target, __ATOMIC_ACQUIRE))

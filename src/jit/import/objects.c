@@ -4,7 +4,7 @@
 
 #include "jit/import/known.def"
 
-Value emit_new_object(Importer *im, Type *type)
+Value lower_new_object(Importer *im, Type *type)
 {
     if (im->failed || !jit_runtime->prepare_instances(type, im->err)) {
         fail(im);
@@ -16,7 +16,7 @@ Value emit_new_object(Importer *im, Type *type)
     return (Value){.is_exact = true, .type = type, .inst = object};
 }
 
-IrInst *emit_type_handle(Importer *im, Type *type)
+IrInst *lower_type_handle(Importer *im, Type *type)
 {
     if (!im->failed && !type_load(type, LOAD_FULL, im->err))
         fail(im);
@@ -39,21 +39,21 @@ static Value box_nullable(Importer *im, Value value, Type *type)
     if (!jit_runtime->prepare_instances(type_nullable_argument(type), im->err))
         fail(im);
     IrInst *address = build_address(im, value_spill(im, value, type));
-    Value arguments[] = {value_scalar(emit_type_handle(im, type), NULL), value_scalar(address, NULL)};
-    emit_known_call(im, known_method(&METHOD_BOX_NULLABLE), arguments);
+    Value arguments[] = {value_scalar(lower_type_handle(im, type), NULL), value_scalar(address, NULL)};
+    lower_known_call(im, known_method(&METHOD_BOX_NULLABLE), arguments);
     return pop(im);
 }
 
-Value emit_box(Importer *im, Value value, Type *type)
+Value lower_box(Importer *im, Value value, Type *type)
 {
     if (type->is_byref_like) {
         /* Generic code may hold such a box on a path that never runs. */
-        emit_throw_message(im, ERR_INVALID_PROGRAM, "A byref-like value cannot be boxed.");
+        lower_throw_message(im, ERR_INVALID_PROGRAM, "A byref-like value cannot be boxed.");
         return value_scalar(build_integer(im, TY_REF, 0), NULL);
     }
     if (type_nullable_argument(type))
         return box_nullable(im, value, type);
-    Value box = emit_new_object(im, type);
+    Value box = lower_new_object(im, type);
     value_store(im, place_in(box.inst, OBJECT_DATA_OFFSET), type, value);
     return box;
 }
@@ -69,7 +69,7 @@ static IrInst *load_type_object(Importer *im, Type *type)
 {
     if (im->optimizing)
         return build_immortal(im, im->failed ? NULL : jit_runtime->type_object(type, im->err));
-    emit_type_handle(im, type);
+    lower_type_handle(im, type);
     if (im->failed)
         return build_immortal(im, NULL);
     Object **slot = type_is_descriptor(type) ? &type->table.descriptor_type_object : &type->table.state->type_object;
@@ -79,7 +79,7 @@ static IrInst *load_type_object(Importer *im, Type *type)
 static IrInst *load_member_object(Importer *im, const void *member, bool is_field)
 {
     IrInst *handle = build_pointer(im, member);
-    return emit_helper_call(im, HELPER_MEMBER_OBJECT, TY_REF, handle, build_integer(im, TY_I32, is_field));
+    return lower_helper_call(im, HELPER_MEMBER_OBJECT, TY_REF, handle, build_integer(im, TY_I32, is_field));
 }
 
 /* Each of the three handle structs holds one reference. */
@@ -89,11 +89,11 @@ static Value wrap_in_handle(Importer *im, KnownType *handle, IrInst *object)
         .kind = VALUE_PIECES, .type = known_type(handle), .pieces = arena_copy(im->arena, &object, sizeof(IrInst *))};
 }
 
-Value emit_lazy(Importer *im, Value value)
+Value lower_lazy(Importer *im, Value value)
 {
     switch (value.kind) {
     case VALUE_BOX:
-        return emit_box(im, *value.boxed, value.type);
+        return lower_box(im, *value.boxed, value.type);
     case VALUE_TYPE_OBJECT:
         return (Value){
             .is_exact = true, .type = known_type(&TYPE_RUNTIME_TYPE), .inst = load_type_object(im, value.named_type)};
@@ -106,7 +106,7 @@ Value emit_lazy(Importer *im, Value value)
     }
 }
 
-IrInst *emit_null_test(Importer *im, Value value)
+IrInst *lower_null_test(Importer *im, Value value)
 {
     if (value.kind == VALUE_BOX && type_nullable_argument(value.type))
         return build_load(im, value_spill(im, *value.boxed, value.type), TY_U8);
@@ -119,20 +119,20 @@ IrInst *emit_null_test(Importer *im, Value value)
 static Place unbox_nullable(Importer *im, Value object, Type *type)
 {
     Place result = place_of_local(ir_new_local(im->function, require_shape(im, type), 0));
-    Value arguments[] = {value_scalar(build_address(im, result), NULL), value_scalar(emit_type_handle(im, type), NULL),
+    Value arguments[] = {value_scalar(build_address(im, result), NULL), value_scalar(lower_type_handle(im, type), NULL),
                          object};
-    emit_known_call(im, known_method(&METHOD_UNBOX_NULLABLE), arguments);
+    lower_known_call(im, known_method(&METHOD_UNBOX_NULLABLE), arguments);
     return result;
 }
 
-Place emit_unbox(Importer *im, Value object, Type *type)
+Place lower_unbox(Importer *im, Value object, Type *type)
 {
     if (type_nullable_argument(type))
         return unbox_nullable(im, object, type);
     object = value_as(im, object, core_types.object);
-    Value arguments[] = {value_scalar(emit_type_handle(im, type), NULL), object};
+    Value arguments[] = {value_scalar(lower_type_handle(im, type), NULL), object};
     if (!im->optimizing) {
-        emit_known_call(im, known_method(&METHOD_UNBOX), arguments);
+        lower_known_call(im, known_method(&METHOD_UNBOX), arguments);
         return place_in(pop_as(im, TY_BYREF), 0);
     }
     /* The helper throws, or lets an enum pass as its underlying type. */
@@ -141,7 +141,7 @@ Place emit_unbox(Importer *im, Value object, Type *type)
     join_arrive(im, &checked, (Value){0});
     block_begin(im, other);
     other->flags |= BLOCK_COLD;
-    emit_known_call(im, known_method(&METHOD_UNBOX), arguments);
+    lower_known_call(im, known_method(&METHOD_UNBOX), arguments);
     pop_lazy(im);
     join_arrive(im, &checked, (Value){0});
     join_finish(im, &checked);
@@ -154,13 +154,13 @@ void import_unbox(Importer *im, Type *type, bool loads)
     if (!type->is_value_type && !loads)
         fail_invalid(im, "unbox names a type that is not a value type");
     else if (!type->is_value_type)
-        push(im, emit_cast(im, object, type, true));
+        push(im, lower_cast(im, object, type, true));
     else if (!loads)
-        push_scalar(im, build_address(im, emit_unbox(im, object, type)));
+        push_scalar(im, build_address(im, lower_unbox(im, object, type)));
     else if (object.kind == VALUE_BOX && type_underlying(object.type) == type_underlying(type))
         push(im, *object.boxed);
     else
-        push(im, value_load(im, emit_unbox(im, object, type), type));
+        push(im, value_load(im, lower_unbox(im, object, type), type));
 }
 
 void import_string(Importer *im, Token token)
@@ -200,7 +200,7 @@ static void make_typed_reference(Importer *im, Value pointer, Type *type)
     build_store(im, place_plus(place, known_field(&FIELD_TYPED_REFERENCE_VALUE)->offset), TY_BYREF,
                 value_as_pointer(im, pointer));
     build_store(im, place_plus(place, known_field(&FIELD_TYPED_REFERENCE_TYPE)->offset), TY_I64,
-                emit_type_handle(im, type));
+                lower_type_handle(im, type));
     push(im, value_of_temporary(im, local, typed_reference));
 }
 
@@ -210,9 +210,9 @@ void import_typed_reference(Importer *im, IlOpcode opcode, Type *type)
     if (opcode == IL_MKREFANY) {
         make_typed_reference(im, operand, type);
     } else if (opcode == IL_REFANYVAL) {
-        Value arguments[] = {value_scalar(emit_type_handle(im, type), NULL), operand};
-        emit_known_call(im, known_method(&METHOD_TYPED_REFERENCE_VALUE), arguments);
+        Value arguments[] = {value_scalar(lower_type_handle(im, type), NULL), operand};
+        lower_known_call(im, known_method(&METHOD_TYPED_REFERENCE_VALUE), arguments);
     } else {
-        emit_known_call(im, known_method(&METHOD_TYPED_REFERENCE_TOKEN), &operand);
+        lower_known_call(im, known_method(&METHOD_TYPED_REFERENCE_TOKEN), &operand);
     }
 }

@@ -114,7 +114,7 @@ static IrBlock *enter_finally(Importer *im, const IlClause *clause, uint32_t tar
 
 static void end_with_helper(Importer *im, Helper helper, IrInst *first, IrInst *second)
 {
-    emit_helper_call(im, helper, TY_VOID, first, second);
+    lower_helper_call(im, helper, TY_VOID, first, second);
     block_end(im, build_new(im, IR_UNREACHABLE, TY_VOID, 0), NULL, 0);
 }
 
@@ -307,8 +307,8 @@ void import_rethrow(Importer *im)
     end_with_helper(im, HELPER_RETHROW, build_load(im, place_of_local(exception), TY_REF), NULL);
 }
 
-void emit_throw_message(Importer *im, ErrorKind kind, const char *message)
+void lower_throw_message(Importer *im, ErrorKind kind, const char *message)
 {
     IrInst *code = build_integer(im, TY_I32, kind);
-    emit_helper_call(im, HELPER_THROW_MESSAGE, TY_VOID, code, build_pointer(im, message));
+    lower_helper_call(im, HELPER_THROW_MESSAGE, TY_VOID, code, build_pointer(im, message));
 }

@@ -22,7 +22,7 @@ Value value_boolean(Importer *im, bool truth)
 
 Value value_force(Importer *im, Value value)
 {
-    return value.kind < VALUE_BOX ? value : emit_lazy(im, value);
+    return value.kind < VALUE_BOX ? value : lower_lazy(im, value);
 }
 
 static IrInst *mismatch(Importer *im, IrType wanted)

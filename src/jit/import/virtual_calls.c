@@ -34,7 +34,7 @@ static void call_directly(Importer *im, const Call *original, Method *target, Va
         receiver = value_scalar(build_address(im, place_in(receiver.inst, OBJECT_DATA_OFFSET)), NULL);
     call.arguments[0] = receiver;
     if (call_retarget(im, &call, target))
-        emit_call(im, &call);
+        lower_call(im, &call);
 }
 
 /* A struct's own method needs only a copy of the value, and no box. */
@@ -77,10 +77,10 @@ static void call_by_dispatch(Importer *im, const Call *call, IrInst *table)
     Method *method = call->method;
     uint32_t slot;
     if (type_is_interface(method->owner) || method->argument_count) {
-        emit_managed_call(im, call, build_pointer(im, jit_runtime->dispatch_cell(method)));
+        lower_managed_call(im, call, build_pointer(im, jit_runtime->dispatch_cell(method)));
     } else if (method_slot(method, &slot, im->err)) {
         IrInst *vtable = load_low_pointer(im, table, offsetof(MethodTable, vtable), IR_INVARIANT);
-        emit_managed_call(im, call, load_low_pointer(im, vtable, slot * sizeof(LowPointer), 0));
+        lower_managed_call(im, call, load_low_pointer(im, vtable, slot * sizeof(LowPointer), 0));
     } else {
         fail(im);
     }
@@ -136,7 +136,7 @@ static void force_arguments(Importer *im, Call *call)
         call->arguments[i] = value_force(im, call->arguments[i]);
 }
 
-void emit_virtual_call(Importer *im, Call *call)
+void lower_virtual_call(Importer *im, Call *call)
 {
     if (try_without_box(im, call))
         return;
@@ -176,7 +176,7 @@ static bool is_closed_instance(const Method *method, uint32_t parameter_count)
            !method->owner->is_value_type && method_parameter_count(method) == parameter_count;
 }
 
-void emit_delegate_call(Importer *im, Call *call)
+void lower_delegate_call(Importer *im, Call *call)
 {
     force_arguments(im, call);
     IrInst *delegate = value_as_scalar(im, call->arguments[0], TY_REF);
@@ -191,7 +191,7 @@ void emit_delegate_call(Importer *im, Call *call)
         if (is_closed_instance(target, call->signature->parameter_count))
             guards_add(im, &guards, cell, guards.targets[i], call, target, call->arguments[0]);
     }
-    emit_managed_call(im, call, cell);
+    lower_managed_call(im, call, cell);
     guards_close(im, &guards);
 }
 
