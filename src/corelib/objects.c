@@ -1,10 +1,9 @@
-/* corelib/objects.c: allocating and cloning objects, identity hashes, strings, and what CoreLib asks a MethodTable. */
+/* corelib/objects.c: allocating and cloning objects, strings, and what CoreLib asks a MethodTable. */
 #include "vm/objects.h"
 #include "corelib/entry_points.h"
 #include "types/dispatch.h"
 #include "vm/class_init.h"
 #include "vm/literals.h"
-#include "vm/monitor.h"
 
 #include "corelib/objects_known.def"
 
@@ -55,16 +54,6 @@ static void allocate_clone(ObjectHandleOnStack handle, Error *err)
         stack_handle_set(handle, string_new(thread_self(), ((const String *)model)->length, err));
     else
         stack_handle_set(handle, allocate(type, err));
-}
-
-static int32_t assign_hash_code(ObjectHandleOnStack object)
-{
-    return stack_handle_get(object) ? monitor_hash(stack_handle_get(object)) : 0;
-}
-
-static int32_t existing_hash_code(Object *object)
-{
-    return object ? monitor_existing_hash(object) : 0;
 }
 
 static void intern_string(StringHandleOnStack string, Error *err)
