@@ -1,0 +1,168 @@
+/* gc/collect.c: the order of a collection. */
+#include "gc/collect.h"
+
+#include <errno.h>
+
+#include "base/options.h"
+#include "gc/finalizable.h"
+#include "gc/handle_table.h"
+#include "gc/history.h"
+#include "gc/mutators.h"
+#include "gc/policy.h"
+#include "gc/roots.h"
+#include "gc/trace.h"
+#include "gc/verify.h"
+#include "os/clock.h"
+
+/* Beyond twice the limit, which leaves room for copies and for gaps between large objects. */
+#define RESERVATION_SLACK ((size_t)64 * MEGABYTE)
+#define LARGEST_LIMIT ((size_t)1 << 40)
+
+typedef enum Cause { CAUSE_BUDGET, CAUSE_LIMIT, CAUSE_REQUEST } Cause;
+
+static GcCallbacks runtime;
+
+bool gc_start(const GcCallbacks *callbacks, size_t heap_limit, Error *err)
+{
+    size_t limit = 0;
+    if (!policy_choose_limit(heap_limit, &limit, err))
+        return false;
+    limit = MIN(limit, LARGEST_LIMIT);
+    while (!heap_start(2 * limit + RESERVATION_SLACK, err)) { /* the process may be short of addresses */
+        if (limit < RESERVATION_SLACK)
+            return false;
+        error_clear(err);
+        limit /= 2;
+    }
+    runtime = *callbacks;
+    policy_start(limit);
+    history_start();
+    return true;
+}
+
+/* Returns whether it has queued finalizers. */
+static bool run_pass(const Plan *plan)
+{
+    bool is_full = plan->is_full;
+    sweep_condemn(plan);
+    trace_begin(plan->survivor_room);
+    roots_pin();
+    handles_pin(is_full);
+
+    roots_trace(is_full);
+    handles_trace_strong(is_full);
+    finalizable_trace_queues(is_full);
+    trace_drain();
+    if (!is_full)
+        trace_cards();
+    handles_trace_dependents(is_full);
+
+    handles_clear_dead(GC_HANDLE_WEAK, is_full);
+    bool has_queued = finalizable_queue_dead(is_full);
+    if (has_queued)
+        handles_trace_dependents(is_full);
+    handles_clear_dead(GC_HANDLE_WEAK_RESURRECTING, is_full);
+    handles_clear_dead(GC_HANDLE_DEPENDENT, is_full);
+
+    trace_end();
+    sweep_reclaim(plan);
+    handles_forget_old_chunks();
+    history_add_pass();
+    return has_queued;
+}
+
+static bool run_collection(GcCollection collection, Cause cause)
+{
+    bool is_requested = cause == CAUSE_REQUEST;
+    size_t survivors_before = heap.small_bytes[AGE_SURVIVOR];
+    Plan plan = policy_plan(collection, is_requested);
+    bool has_queued = run_pass(&plan);
+    if (plan.is_full && policy_wants_second_pass(collection, is_requested)) {
+        plan = policy_plan(GC_COLLECT_COMPACTING, true);
+        plan.keeps_survivors_young = true; /* the two passes count as one collection */
+        has_queued |= run_pass(&plan);
+    }
+    policy_adapt(collection, is_requested, survivors_before);
+    return has_queued;
+}
+
+/* A nursery collection that the program did not ask for counts as generation 0, as most do on the stock runtime. */
+static int generation_of(GcCollection collection, Cause cause)
+{
+    if (collection >= GC_COLLECT_ALL)
+        return GC_MAX_GENERATION;
+    return collection == GC_COLLECT_NURSERY && cause == CAUSE_REQUEST ? 1 : 0;
+}
+
+static bool collect_stopped_world(GcCollection collection, Cause cause, uint64_t started)
+{
+    roots_gather(&runtime);
+    mutex_lock(&heap.lock);
+    mutators_retire_all_buffers();
+    if (cause == CAUSE_BUDGET)
+        collection = policy_choose_collection();
+    if (options.verify_heap)
+        verify_heap("before");
+    history_begin(generation_of(collection, cause), cause == CAUSE_REQUEST, started);
+    bool has_queued = run_collection(collection, cause);
+    history_end();
+    if (options.verify_heap)
+        verify_heap("after");
+    mutex_unlock(&heap.lock);
+    return has_queued;
+}
+
+static void collect(Mutator *self, GcCollection collection, Cause cause, uint64_t seen)
+{
+    int saved_errno = errno;
+    uint64_t started = clock_nanoseconds();
+    bool has_queued = false;
+    runtime.stop_world(self);
+    if (cause != CAUSE_BUDGET || gc_collection_count(0) == seen)
+        has_queued = collect_stopped_world(collection, cause, started);
+    runtime.restart_world(self);
+    if (has_queued)
+        runtime.wake_finalizer();
+    errno = saved_errno;
+}
+
+void collect_as_due(Mutator *self, uint64_t seen)
+{
+    collect(self, GC_COLLECT_NURSERY, CAUSE_BUDGET, seen);
+}
+
+void collect_for_room(Mutator *self, GcCollection collection)
+{
+    collect(self, collection, CAUSE_LIMIT, 0);
+}
+
+void gc_collect(Mutator *self, GcCollection collection)
+{
+    collect(self, collection, CAUSE_REQUEST, 0);
+}
+
+void gc_add_pressure(Mutator *self, int64_t bytes)
+{
+    const int64_t most = (int64_t)LARGEST_LIMIT; /* keeps the sums from overflowing */
+    mutex_lock(&heap.lock);
+    policy.pressure += MIN(MAX(bytes, -policy.pressure), most - policy.pressure);
+    bool is_due = policy.pressure > policy.pressure_budget;
+    uint64_t seen = gc_collection_count(0);
+    mutex_unlock(&heap.lock);
+    if (is_due && bytes > 0)
+        collect_as_due(self, seen);
+}
+
+bool gc_postpone_collections(Mutator *self, size_t bytes)
+{
+    if (bytes > policy.limit)
+        return false;
+    collect_for_room(self, GC_COLLECT_ALL);
+    size_t footprint = 2 * bytes; /* at worst, objects fill half of each block */
+    mutex_lock(&heap.lock);
+    bool fits = policy_within_limit(footprint);
+    if (fits)
+        policy.extension = footprint;
+    mutex_unlock(&heap.lock);
+    return fits;
+}

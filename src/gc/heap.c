@@ -1,0 +1,265 @@
+/* gc/heap.c: hands out blocks, lowest address first, so that the top of the heap drains and can be given back. */
+#include "gc/heap.h"
+
+#include <string.h>
+
+#include "base/options.h"
+#include "gc/gc.h"
+#include "os/memory.h"
+
+enum {
+    OPENING_STEP = 32 * MEGABYTE,   /* the reservation becomes accessible in pieces of this size */
+    SMALL_PAGE_ZONE = 4 * MEGABYTE, /* a program that needs no more than this pays for no huge page */
+    QUARANTINE_LENGTH = 64,
+};
+
+#define POISON 0x00000BADDEADDEA8u
+
+Heap heap;
+CardTable gc_card_table;
+
+static uint64_t *free_bits;   /* a bit for each block below the frontier */
+static BlockIndex first_free; /* no block below this one is free */
+static size_t opened_bytes;
+
+/* Under stress a freed block stays poisoned for a while, so that a stale reference does not find a new object. */
+static BlockIndex quarantine[QUARANTINE_LENGTH];
+static size_t quarantined;
+
+static void *carve(uint8_t **cursor, size_t size)
+{
+    uint8_t *table = *cursor;
+    *cursor += align_up(size, MEMORY_PAGE_SIZE);
+    return table;
+}
+
+static void lay_out_tables(uint8_t **cursor, size_t count)
+{
+    heap.states = carve(cursor, count);
+    heap.blocks = carve(cursor, count * sizeof(Block));
+    heap.lines = carve(cursor, count * LINES_PER_BLOCK);
+    heap.starts = carve(cursor, count * BITMAP_WORDS_PER_BLOCK * sizeof(uint64_t));
+    heap.marks = carve(cursor, count * BITMAP_WORDS_PER_BLOCK * sizeof(uint64_t));
+    gc_card_table.cards = carve(cursor, count * CARDS_PER_BLOCK);
+    free_bits = carve(cursor, count / 8 + sizeof(uint64_t));
+}
+
+bool heap_start(size_t size, Error *err)
+{
+    size = align_up(size, OPENING_STEP);
+    uint8_t *base = memory_reserve(size, MEMORY_HUGE_PAGE_SIZE);
+    if (!base)
+        return error_set(err, ERR_OUT_OF_MEMORY, "cannot reserve %zu MB of addresses for the heap", size / MEGABYTE);
+    uint8_t *cursor = base; /* a first pass, only to measure */
+    lay_out_tables(&cursor, size >> BLOCK_SHIFT);
+    cursor = memory_map((size_t)(cursor - base));
+    if (!cursor) {
+        memory_unmap(base, size);
+        return error_set(err, ERR_OUT_OF_MEMORY, "cannot map the tables for a heap of %zu MB", size / MEGABYTE);
+    }
+    lay_out_tables(&cursor, size >> BLOCK_SHIFT);
+    memory_prefer_huge_pages(base + SMALL_PAGE_ZONE, size - SMALL_PAGE_ZONE);
+    heap.base = base;
+    heap.size = size;
+    heap.arena = arena_open();
+    gc_card_table.heap_base = (uintptr_t)base;
+    gc_card_table.count = size >> CARD_SHIFT;
+    gc_card_table.biased_cards = (uint8_t *)((uintptr_t)gc_card_table.cards - ((uintptr_t)base >> CARD_SHIFT));
+    return true;
+}
+
+bool gc_contains(const void *address)
+{
+    return heap_offset(address) < heap.size;
+}
+
+/* The first block from `from` on whose free bit is `wanted`, or the frontier. */
+static BlockIndex find_block(BlockIndex from, bool wanted)
+{
+    while (from < heap.frontier) {
+        uint64_t word = free_bits[from / BITS_PER_WORD];
+        word = (wanted ? word : ~word) >> (from % BITS_PER_WORD);
+        if (word)
+            return MIN(from + (BlockIndex)__builtin_ctzll(word), heap.frontier);
+        from = (BlockIndex)align_up(from + 1, BITS_PER_WORD);
+    }
+    return heap.frontier;
+}
+
+/* The run may reach past the frontier. */
+static BlockIndex find_run(size_t count)
+{
+    first_free = find_block(first_free, true);
+    BlockIndex start = first_free;
+    while (count > 1) {
+        BlockIndex end = find_block(start, false);
+        if (end == heap.frontier || end - start >= count)
+            break;
+        start = find_block(end, true);
+    }
+    return start;
+}
+
+static bool advance_frontier(size_t end)
+{
+    if (end > heap.size >> BLOCK_SHIFT)
+        return false;
+    size_t needed = align_up(end << BLOCK_SHIFT, OPENING_STEP);
+    if (needed > opened_bytes) {
+        if (!memory_protect(heap.base + opened_bytes, needed - opened_bytes, MEMORY_READ_WRITE))
+            return false;
+        opened_bytes = needed;
+    }
+    heap.frontier = (BlockIndex)end;
+    return true;
+}
+
+/* Leaves `is_committed` as it was, for heap_zero to read. heap_release sets it. */
+static BlockIndex acquire(size_t count, BlockKind kind, Age age, bool has_references)
+{
+    BlockIndex first = find_run(count);
+    if (first + count > heap.frontier && !advance_frontier(first + count))
+        return NO_BLOCK;
+    for (BlockIndex index = first; index < first + count; index++) {
+        bool is_committed = heap.blocks[index].is_committed;
+        free_bits[index / BITS_PER_WORD] &= ~((uint64_t)1 << (index % BITS_PER_WORD));
+        heap.blocks[index] = (Block){.kind = BLOCK_LARGE_TAIL, .is_committed = is_committed, .span = index - first};
+        heap.committed_blocks += !is_committed;
+    }
+    Block *block = &heap.blocks[first];
+    block->kind = (uint8_t)kind;
+    block->age = (uint8_t)age;
+    block->span = (uint32_t)count;
+    block->is_indexed = kind == BLOCK_SMALL && age == AGE_OLD;
+    heap.used_blocks += count;
+    if (age == AGE_OLD && has_references)
+        memset(block_cards(first), 0, count * CARDS_PER_BLOCK);
+    heap_enlist(first, has_references);
+    return first;
+}
+
+BlockIndex heap_acquire_small(Age age)
+{
+    return acquire(1, BLOCK_SMALL, age, true);
+}
+
+BlockIndex heap_acquire_large(size_t size, Age age, bool has_references)
+{
+    BlockIndex first = acquire(blocks_for(size), BLOCK_LARGE, age, has_references);
+    if (first != NO_BLOCK) {
+        heap.blocks[first].live_bytes = size;
+        heap.large_bytes += size;
+    }
+    return first;
+}
+
+void heap_enlist(BlockIndex first, bool has_references)
+{
+    const Block *block = &heap.blocks[first];
+    if (block->age == AGE_OLD) {
+        heap.states[first] = has_references ? STATE_CARDS : 0;
+        return;
+    }
+    heap.states[first] = STATE_YOUNG;
+    heap.young_blocks += block->span;
+    VECTOR_PUSH(&heap.arena, &heap.young, first);
+}
+
+void heap_zero(BlockIndex first, size_t size)
+{
+    for (BlockIndex index = first; size > 0; index++) {
+        size_t part = MIN(size, (size_t)BLOCK_SIZE);
+        if (heap.blocks[index].is_committed)
+            memset(block_start(index), 0, part);
+        size -= part;
+    }
+}
+
+void heap_poison(uint8_t *start, const uint8_t *end)
+{
+    for (uint64_t *word = (uint64_t *)start; word < (const uint64_t *)end; word++)
+        *word = POISON;
+}
+
+static void make_available(BlockIndex index)
+{
+    free_bits[index / BITS_PER_WORD] |= (uint64_t)1 << (index % BITS_PER_WORD);
+    first_free = MIN(first_free, index);
+}
+
+static void put_in_quarantine(BlockIndex index)
+{
+    heap_poison(block_start(index), block_start(index + 1));
+    BlockIndex *place = &quarantine[quarantined % QUARANTINE_LENGTH];
+    if (quarantined >= QUARANTINE_LENGTH)
+        make_available(*place);
+    *place = index;
+    quarantined++;
+}
+
+void heap_release(BlockIndex first)
+{
+    const Block block = heap.blocks[first];
+    if (block.is_indexed)
+        memset(block_bits(heap.starts, first), 0, BITMAP_WORDS_PER_BLOCK * sizeof(uint64_t));
+    if (block.kind == BLOCK_LARGE)
+        heap.large_bytes -= block.live_bytes;
+    heap.states[first] = 0;
+    heap.used_blocks -= block.span;
+    for (BlockIndex index = first; index < first + block.span; index++) {
+        heap.blocks[index] = (Block){.kind = BLOCK_FREE, .is_committed = true};
+        if (options.gc_stress)
+            put_in_quarantine(index);
+        else
+            make_available(index);
+    }
+}
+
+static bool can_discard(BlockIndex index)
+{
+    return heap.blocks[index].kind == BLOCK_FREE && heap.blocks[index].is_committed;
+}
+
+/* Discards the pages that lie wholly inside the range. */
+static void discard_table(void *start, size_t size)
+{
+    uintptr_t first = align_up((uintptr_t)start, MEMORY_PAGE_SIZE);
+    uintptr_t end = ((uintptr_t)start + size) & ~(uintptr_t)(MEMORY_PAGE_SIZE - 1);
+    if (first < end)
+        memory_discard((void *)first, end - first);
+}
+
+static void discard(BlockIndex first, size_t count)
+{
+    memory_discard(block_start(first), count << BLOCK_SHIFT);
+    discard_table(block_bits(heap.starts, first), count * BITMAP_WORDS_PER_BLOCK * sizeof(uint64_t));
+    discard_table(block_bits(heap.marks, first), count * BITMAP_WORDS_PER_BLOCK * sizeof(uint64_t));
+    discard_table(block_lines(first), count * LINES_PER_BLOCK);
+}
+
+void heap_trim(size_t keep)
+{
+    if (options.gc_stress) /* the poison is worth more than the memory */
+        return;
+    size_t target = heap.used_blocks + blocks_for(keep);
+    BlockIndex end = heap.frontier;
+    while (end > 0 && heap.committed_blocks > target) {
+        BlockIndex start = end;
+        while (start > 0 && heap.committed_blocks > target && can_discard(start - 1)) {
+            start--;
+            heap.blocks[start].is_committed = false;
+            heap.committed_blocks--;
+        }
+        if (start < end)
+            discard(start, end - start);
+        end = start < end ? start : end - 1;
+    }
+}
+
+int gc_generation(const Object *object)
+{
+    enum { STOCK_LARGE_OBJECT_SIZE = 85000 }; /* programs know that these are born in the oldest generation */
+    if (object_size(object) + BASE_SIZE_BIAS >= STOCK_LARGE_OBJECT_SIZE)
+        return GC_MAX_GENERATION;
+    return heap.blocks[block_of(object)].age;
+}

@@ -1,0 +1,38 @@
+/* gc/policy.h: when to collect, how much, and how much memory to keep. Private to src/gc; needs the heap's lock.
+ * Decisions follow from counts of work and never from the clock, so a run collects at the same points each time. */
+#pragma once
+
+#include "gc/gc.h"
+#include "gc/sweep.h"
+
+typedef struct Policy {
+    size_t limit;          /* on the blocks in use; a collection may exceed it while it copies */
+    size_t nursery_budget; /* the bytes to allocate between collections */
+    size_t old_budget;     /* the size of the old space that calls for a full collection */
+    size_t allocated;      /* since the last collection */
+    size_t extension;      /* added to the nursery's budget until the next collection */
+    size_t grace;          /* added to the limit, so that running out of memory can be reported and handled */
+    size_t survivor_room;
+    unsigned idle_collections; /* in a row, that had next to nothing to do */
+    unsigned since_full;
+    int64_t pressure;
+    int64_t pressure_budget;
+} Policy;
+
+extern Policy policy;
+
+/* The limit that applies, given what the host has configured. */
+MUST_USE bool policy_choose_limit(size_t configured, size_t *limit, Error *err);
+void policy_start(size_t limit);
+
+bool policy_within_budget(size_t size);
+bool policy_within_limit(size_t size);
+void policy_note_out_of_memory(void);
+
+/* For a collection that allocation has called for. */
+GcCollection policy_choose_collection(void);
+Plan policy_plan(GcCollection collection, bool is_requested);
+/* After a full pass: whether a second one, which knows the sparse blocks, is called for. */
+bool policy_wants_second_pass(GcCollection collection, bool is_requested);
+/* `survivors_before` is the size of generation 1 when the collection began. */
+void policy_adapt(GcCollection collection, bool is_requested, size_t survivors_before);

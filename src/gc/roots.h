@@ -1,0 +1,34 @@
+/* gc/roots.h: the roots in threads, in static blocks and among the immortal objects. Private to src/gc. */
+#pragma once
+
+#include "gc/gc.h"
+#include "gc/heap.h"
+
+typedef struct ThreadRoot {
+    void **slot;
+    SlotKind kind;
+    Object *object; /* what it points at or into, if that is condemned */
+    size_t offset;
+} ThreadRoot;
+
+struct GcRoots {
+    GcRoots *next;
+    GcRoots **link; /* what points at this one */
+    uint8_t *block;
+    const SlotMap *map;
+};
+
+typedef struct Roots {
+    VECTOR(ThreadRoot) threads; /* meaningful only while the world is stopped */
+    GcRoots *blocks;
+    VECTOR(Object *) immortals;
+} Roots;
+
+extern Roots roots;
+
+/* Needs the world stopped, and comes before the heap's lock, so that the runtime may take locks of its own. */
+void roots_gather(const GcCallbacks *callbacks);
+
+/* These need the lock. The first also resolves byrefs, which must be done before anything moves. */
+void roots_pin(void);
+void roots_trace(bool is_full);

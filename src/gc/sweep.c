@@ -1,0 +1,110 @@
+#include "gc/sweep.h"
+
+#include <string.h>
+
+#include "base/options.h"
+#include "gc/old_space.h"
+
+enum { BITMAP_BYTES_PER_BLOCK = BITMAP_WORDS_PER_BLOCK * sizeof(uint64_t) };
+
+static BlockList condemned_young;
+
+static void condemn_old(const Plan *plan)
+{
+    old_space_reset(&movable_space);
+    old_space_reset(&fixed_space);
+    heap.small_bytes[AGE_OLD] = 0;
+    memset(gc_card_table.cards, 0, (size_t)heap.frontier * CARDS_PER_BLOCK); /* tracing dirties what has to be */
+    size_t budget = plan->evacuation_budget;
+    for (BlockIndex index = heap.frontier; index-- > 0;) { /* from the top, which is what gets trimmed */
+        Block *block = &heap.blocks[index];
+        if (block->age != AGE_OLD)
+            continue;
+        heap.states[index] = STATE_MARK;
+        if (block->kind != BLOCK_SMALL)
+            continue;
+        if (!block->is_fixed && block->live_bytes < plan->sparse_below && block->live_bytes <= budget) {
+            budget -= block->live_bytes;
+            heap.states[index] = STATE_EVACUATE;
+        } else {
+            block->live_bytes = 0;
+            memset(block_lines(index), 0, LINES_PER_BLOCK);
+        }
+    }
+}
+
+static void condemn_young(BlockIndex index, const Plan *plan)
+{
+    Block *block = &heap.blocks[index];
+    bool stays_young = block->age == AGE_NEW || plan->keeps_survivors_young;
+    block->age = stays_young ? AGE_SURVIVOR : AGE_OLD;
+    heap.states[index] = (block->kind == BLOCK_LARGE ? STATE_MARK : STATE_EVACUATE) | (stays_young ? STATE_YOUNG : 0);
+    if (block->kind == BLOCK_LARGE && !stays_young)
+        memset(block_cards(index), 0, (size_t)block->span * CARDS_PER_BLOCK);
+}
+
+void sweep_condemn(const Plan *plan)
+{
+    if (plan->is_full)
+        condemn_old(plan);
+    BlockList emptied = {condemned_young.items, 0, condemned_young.capacity};
+    condemned_young = heap.young;
+    heap.young = emptied;
+    heap.young_blocks = 0;
+    heap.small_bytes[AGE_NEW] = 0;
+    heap.small_bytes[AGE_SURVIVOR] = 0;
+    VECTOR_EACH(index, &condemned_young)
+        condemn_young(*index, plan);
+}
+
+static void poison_gaps(BlockIndex index)
+{
+    uint8_t *gap = block_start(index);
+    const uint8_t *end = block_start(index + 1);
+    for (Object *object = heap_next_object(gap, end); object; object = heap_next_object(gap, end)) {
+        heap_poison(gap, (uint8_t *)object);
+        gap = (uint8_t *)object + object_size(object);
+    }
+    heap_poison(gap, end);
+}
+
+static void retain_small(BlockIndex index)
+{
+    Block *block = &heap.blocks[index];
+    memcpy(block_bits(heap.starts, index), block_bits(heap.marks, index), BITMAP_BYTES_PER_BLOCK);
+    memset(block_bits(heap.marks, index), 0, BITMAP_BYTES_PER_BLOCK);
+    block->is_indexed = true;
+    heap.small_bytes[block->age] += block->live_bytes;
+    heap_enlist(index, true);
+    if (block->age == AGE_OLD)
+        old_space_recycle(index);
+    if (options.gc_stress)
+        poison_gaps(index);
+}
+
+static void reclaim(BlockIndex index)
+{
+    const Block *block = &heap.blocks[index];
+    const Object *first = (Object *)block_start(index);
+    if (block->kind == BLOCK_LARGE && bit_test(heap.marks, first)) {
+        *block_bits(heap.marks, index) = 0;
+        heap_enlist(index, object_table(first)->references != NULL);
+    } else if (block->kind == BLOCK_SMALL && (heap.states[index] & STATE_MARK) && block->live_bytes > 0) {
+        retain_small(index);
+    } else {
+        heap_release(index);
+    }
+}
+
+void sweep_reclaim(const Plan *plan)
+{
+    if (!plan->is_full) {
+        VECTOR_EACH(index, &condemned_young)
+            reclaim(*index);
+        return;
+    }
+    for (BlockIndex index = heap.frontier; index-- > 0;) { /* so that the lowest holes are filled first */
+        if (heap.states[index] & STATE_CONDEMNED)
+            reclaim(index);
+    }
+}

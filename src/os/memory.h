@@ -1,0 +1,29 @@
+/* os/memory.h: address space and pages.
+ * Guarantees: fresh and discarded pages read as zero, and a page costs memory only once it is touched. Addresses and
+ * sizes are multiples of MEMORY_PAGE_SIZE. Failure gives null or false. No function changes errno.
+ * Threads: any. */
+#pragma once
+
+#include "base/common.h"
+
+enum { MEMORY_PAGE_SIZE = 4096, MEMORY_HUGE_PAGE_SIZE = 2 << 20 };
+
+typedef enum MemoryAccess { MEMORY_NONE, MEMORY_READ, MEMORY_READ_WRITE, MEMORY_READ_EXECUTE } MemoryAccess;
+
+/* Readable and writable, so a large and sparsely used table needs nothing more. */
+void *memory_map(size_t size);
+/* Inaccessible until memory_protect opens it. `alignment` is a power of two, or 0 for a page. */
+void *memory_reserve(size_t size, size_t alignment);
+/* The same at exactly `address`. Fails if any part of the range is in use. */
+MUST_USE bool memory_reserve_at(void *address, size_t size);
+MUST_USE bool memory_protect(void *address, size_t size, MemoryAccess access);
+void memory_unmap(void *address, size_t size);
+
+/* Gives the pages back to the system. The range stays accessible. */
+void memory_discard(void *address, size_t size);
+/* A hint, which takes effect as the range is touched. */
+void memory_prefer_huge_pages(void *address, size_t size);
+
+/* Replaces a reserved range with executable pages, and returns a second, writable view of them. A child process does
+ * not inherit the writable view. */
+void *memory_map_code(void *address, size_t size);
