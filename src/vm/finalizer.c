@@ -1,0 +1,75 @@
+#include "vm/finalizer.h"
+
+#include "gc/finalization.h"
+#include "types/known.h"
+#include "vm/call.h"
+
+#include "vm/finalizer_known.def"
+
+/* The thread works in rounds, each of which empties the queue. The lock is never held across a mode switch. */
+static struct {
+    Mutex lock;
+    Condition work;
+    Condition progress;
+    uint64_t requested;
+    uint64_t completed; /* a round that began after this request has ended */
+    _Atomic(Thread *) thread;
+} finalizer;
+
+static uint64_t await_request(void)
+{
+    mutex_lock(&finalizer.lock);
+    while (finalizer.completed == finalizer.requested)
+        condition_wait(&finalizer.work, &finalizer.lock);
+    uint64_t request = finalizer.requested;
+    mutex_unlock(&finalizer.lock);
+    return request;
+}
+
+static void run(Thread *self, MAYBE_UNUSED void *argument)
+{
+    finalizer.thread = self;
+    for (;;) {
+        uint64_t request = await_request();
+        thread_enter_managed(self);
+        if (gc_pending_finalizers() > 0)
+            vm_call_top(known_method(&METHOD_RUN_FINALIZERS), NULL, NULL);
+        thread_enter_native(self);
+        mutex_lock(&finalizer.lock);
+        finalizer.completed = request;
+        condition_broadcast(&finalizer.progress);
+        mutex_unlock(&finalizer.lock);
+    }
+}
+
+bool finalizer_start(Error *err)
+{
+    return thread_spawn(".NET Finalizer", run, NULL, err);
+}
+
+static uint64_t request_round(void)
+{
+    mutex_lock(&finalizer.lock);
+    uint64_t request = ++finalizer.requested;
+    mutex_unlock(&finalizer.lock);
+    condition_signal(&finalizer.work);
+    return request;
+}
+
+void finalizer_wake(void)
+{
+    request_round();
+}
+
+void finalizer_wait(Thread *self)
+{
+    if (self == finalizer.thread)
+        return;
+    uint64_t request = request_round();
+    thread_enter_native(self);
+    mutex_lock(&finalizer.lock);
+    while (finalizer.completed < request)
+        condition_wait(&finalizer.progress, &finalizer.lock);
+    mutex_unlock(&finalizer.lock);
+    thread_enter_managed(self);
+}

@@ -1,0 +1,16 @@
+/* vm/finalizer.h: the thread that runs finalizers. Finalizers do not run at exit. */
+#pragma once
+
+#include "base/error.h"
+
+typedef struct Thread Thread;
+
+/* Starts the thread, which runs no managed code until there is work. Call it right after the main thread has attached,
+ * so that its managed id is 2. */
+MUST_USE bool finalizer_start(Error *err);
+
+/* GcCallbacks.wake_finalizer. Any thread; never blocks; may precede finalizer_start. */
+void finalizer_wake(void);
+
+/* Returns once everything that is in the queue now has been finalized; at once on the finalizer thread itself. */
+MAY_GC void finalizer_wait(Thread *self);

@@ -1,0 +1,43 @@
+/* vm/monitor_table.h: what Object.sync means, and the inflated monitors that it can name. Private to monitors.
+ * Invariants:
+ *  - The word goes from unused to a thin lock and back, from unused to a hash, and from any of these to a monitor.
+ *    Each step is one compare-and-swap, so any thread may inflate a lock that another holds.
+ *  - A monitor is reused only after its object is gone for good.
+ * Threads: any in MODE_MANAGED. Nothing here is a safepoint. */
+#pragma once
+
+#include "gc/handles.h"
+#include "os/sync.h"
+#include "vm/wait_queue.h"
+
+enum {
+    SYNC_TAG_MASK = 3 << 28,
+    SYNC_THIN = 0,           /* the owner's managed id, or 0; and how often it has entered again */
+    SYNC_HASHED = 1 << 28,   /* the hash */
+    SYNC_INFLATED = 2 << 28, /* the monitor's number */
+    SYNC_VALUE_MASK = (1 << 28) - 1,
+    THIN_REENTRY = 1 << 20,
+    THIN_OWNER_MASK = THIN_REENTRY - 1,
+};
+
+typedef struct Monitor {
+    _Alignas(64) _Atomic int32_t owner; /* a managed id, or 0 */
+    uint32_t reentries;
+    _Atomic int32_t hash;
+    Mutex lock; /* of the queues */
+    WaitQueue entering;
+    WaitQueue waiting;
+    GcHandle object; /* weak; null while the monitor is spare */
+    struct Monitor *next_spare;
+} Monitor;
+
+extern Monitor *monitor_table;
+
+/* Null unless the word names a monitor. */
+static inline Monitor *monitor_of(uint32_t sync)
+{
+    return (sync & SYNC_TAG_MASK) == SYNC_INFLATED ? &monitor_table[sync & SYNC_VALUE_MASK] : NULL;
+}
+
+/* The object's monitor, which is made if need be, taking over its lock or hash. */
+Monitor *monitor_inflate(Object *object);
