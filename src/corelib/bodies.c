@@ -1,11 +1,11 @@
 #include "corelib/bodies.h"
 
 #include "corelib/entry_points.h"
+#include "corelib/unsafe_accessors.h"
 #include "interop/callbacks.h"
 #include "interop/pinvoke.h"
 #include "vm/cells.h"
 #include "vm/il_builder.h"
-#include "vm/unsafe_accessors.h"
 
 #include "corelib/bodies_known.def"
 
@@ -39,6 +39,8 @@ static Method *weak_reference_finalizer(Method *method, MAYBE_UNUSED Error *err)
 
 static BodyMaker find_maker(const Method *method)
 {
+    if (!method_has_body(method) && unsafe_accessor_is(method))
+        return unsafe_accessor_body;
     if (method->module != core_types.module)
         return NULL;
     for (const BodyRow *row = first_row; row < end_of_rows; row++) {
@@ -53,7 +55,7 @@ static bool replace_body(Method *method, Method **body, Error *err)
 {
     BodyMaker make = find_maker(method);
     if (!make)
-        return method_has_body(method) || unsafe_accessor_body(method, body, err);
+        return true;
     if (!method_prepare_call(method, err))
         return false;
     error_clear(err);

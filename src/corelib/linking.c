@@ -60,13 +60,6 @@ static const void *function_pointer(Method *method, Error *err)
     return method_function_pointer(method, err);
 }
 
-/* What "!0" or "!!0" means in an [UnsafeAccessorType] name; 0 if there is no such parameter. */
-static uintptr_t accessor_type_argument(const Method *accessor, WideBool of_method, uint32_t index)
-{
-    uint32_t count = of_method ? accessor->argument_count : accessor->owner->argument_count;
-    return index < count ? type_handle((of_method ? accessor->arguments : accessor->owner->arguments)[index]) : 0;
-}
-
 static int64_t compiled_il_bytes(bool this_thread_only)
 {
     return (int64_t)stats_compile_totals(this_thread_only).il_bytes;
