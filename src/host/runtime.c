@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "corelib/bodies.h"
+#include "corelib/casts.h"
 #include "host/install.h"
 #include "interop/libraries.h"
 #include "os/limits.h"
@@ -62,7 +63,7 @@ Thread *runtime_start(const Properties *properties, Error *err)
     if (!finalizer_start(err))
         return NULL;
     thread_enter_managed(self);
-    return literals_start(self, err) && exceptions_start(err) ? self : NULL;
+    return literals_start(self, err) && casts_start(self, err) && exceptions_start(err) ? self : NULL;
 }
 
 static const uint16_t *to_utf16(Arena *arena, const char *text)
