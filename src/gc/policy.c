@@ -10,6 +10,7 @@
 enum {
     SMALLEST_LIMIT = 4 * MEGABYTE,
     SMALLEST_NURSERY = 4 * MEGABYTE,
+    CACHED_NURSERY = 16 * MEGABYTE,
     LARGEST_NURSERY = 64 * MEGABYTE,
     SMALLEST_OLD_GROWTH = 32 * MEGABYTE,
     SMALLEST_PRESSURE_GROWTH = 64 * MEGABYTE,
@@ -131,7 +132,9 @@ static void adapt_nursery(size_t survivors_before)
     size_t work = trace_counts.bytes_copied + trace_counts.bytes_examined / EXAMINED_PER_COPIED;
     bool is_idle = work < policy.nursery_budget / IDLE_FRACTION;
     policy.idle_collections = is_idle ? policy.idle_collections + 1 : 0;
-    if (work > policy.nursery_budget / BUSY_FRACTION) {
+    /* A nursery that outgrows the processor's cache slows every allocation, so that takes more persuading. */
+    size_t busy_fraction = policy.nursery_budget < CACHED_NURSERY ? BUSY_FRACTION : BUSY_FRACTION / 4;
+    if (work > policy.nursery_budget / busy_fraction) {
         policy.nursery_budget = clamp_nursery(policy.nursery_budget * 2);
     } else if (policy.idle_collections >= IDLE_COLLECTIONS) {
         policy.nursery_budget = clamp_nursery(policy.nursery_budget / 2);

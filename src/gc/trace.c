@@ -10,15 +10,17 @@
 /* The header of a copied object is its new address plus this. A type id is even. */
 enum { FORWARDED = 1 };
 
-/* An entry of the work list is an object's address plus one of these. */
+/* An entry of the work list is an address plus one of these. What is pushed has been prefetched but not touched, so
+ * that cache misses overlap other work. */
 enum {
-    WORK_COPIED = 0,
-    WORK_MARKED = 1, /* not touched yet, so that its cache miss overlaps other work */
-    WORK_RESUME = 2, /* a long array; the entry below is the address to go on from */
+    WORK_SLOT = 0,   /* a heap slot whose target has to be evacuated */
+    WORK_MARKED = 1, /* an object that stays where it is */
+    WORK_COPIED = 2, /* a copy that was made for a root */
+    WORK_RESUME = 3, /* a long array; the entry below is the address to go on from */
     WORK_TAG_MASK = 7,
 };
 
-enum { ARRAY_SLICE_SIZE = 4096, FIRST_STACK_SIZE = 64 * 1024, KEPT_STACK_SIZE = MEGABYTE };
+enum { PIPELINE_LENGTH = 8, ARRAY_SLICE_SIZE = 4096, FIRST_STACK_SIZE = 64 * 1024, KEPT_STACK_SIZE = MEGABYTE };
 
 typedef uintptr_t __attribute__((may_alias)) HeaderWord;
 
@@ -113,20 +115,21 @@ HOT void copy_bytes(uint8_t *to, const uint8_t *from, size_t size)
     }
 }
 
+/* Null unless the object has been copied. */
+HOT Object *forwarding_address(const Object *object)
+{
+    HeaderWord header = *(const HeaderWord *)object;
+    return header & FORWARDED ? (Object *)(header - FORWARDED) : NULL;
+}
+
 HOT Object *evacuate(Object *object, unsigned state)
 {
-    HeaderWord header = *(HeaderWord *)object;
-    if (header & FORWARDED)
-        return (Object *)(header - FORWARDED);
-    const MethodTable *table = low_pointer_target((LowPointer)header);
-    size_t size = instance_size(table, ((Array *)object)->length);
+    size_t size = object_size(object);
     uint8_t *copy = allocate_copy(size, state);
     copy_bytes(copy, (uint8_t *)object, size);
     *(HeaderWord *)object = (uintptr_t)copy + FORWARDED;
     trace_counts.objects_copied++;
     trace_counts.bytes_copied += size;
-    if (table->references)
-        push((uintptr_t)copy + WORK_COPIED);
     return (Object *)copy;
 }
 
@@ -137,31 +140,33 @@ HOT void mark(Object *object)
     push((uintptr_t)object + WORK_MARKED);
 }
 
-/* Returns the state of the block that the slot points into afterwards. */
-HOT unsigned visit(Object **slot)
+/* Deals with an object that stays where it is, or returns false. */
+HOT bool keep_in_place(Object *object, unsigned state)
 {
-    Object *object = *slot;
-    unsigned state = state_of(object);
-    if (!(state & STATE_CONDEMNED))
-        return state;
-    if (state & STATE_MARK) {
-        if (bit_test(heap.marks, object))
-            return state;
-        if (!(state & STATE_EVACUATE)) {
-            mark(object);
-            return state;
-        }
-    }
-    Object *copy = evacuate(object, state);
-    *slot = copy;
-    return heap.states[block_of(copy)];
+    if (state & STATE_EVACUATE)
+        return (state & STATE_MARK) && bit_test(heap.marks, object);
+    if ((state & STATE_MARK) && !bit_test(heap.marks, object))
+        mark(object);
+    return true;
+}
+
+HOT void remember_if_young(Object **slot, unsigned state)
+{
+    if (state & STATE_YOUNG)
+        gc_card_table.biased_cards[(uintptr_t)slot >> CARD_SHIFT] = CARD_DIRTY;
 }
 
 HOT void visit_fields(Object **slot, Object **end)
 {
     for (; slot < end; slot++) {
-        if (visit(slot) & STATE_YOUNG)
-            gc_card_table.biased_cards[(uintptr_t)slot >> CARD_SHIFT] = CARD_DIRTY;
+        Object *object = *slot;
+        unsigned state = state_of(object);
+        if (keep_in_place(object, state)) {
+            remember_if_young(slot, state);
+        } else {
+            __builtin_prefetch(object, 1);
+            push((uintptr_t)slot + WORK_SLOT);
+        }
     }
 }
 
@@ -243,19 +248,51 @@ HOT void account_for_marked(const Object *object)
         memset(heap.lines + first, 1, last - first);
 }
 
+/* Returns the copy if it is new, and so has to be scanned. */
+HOT Object *update_slot(Object **slot)
+{
+    Object *object = *slot;
+    unsigned state = heap.states[block_of(object)];
+    if (UNLIKELY(!(state & STATE_EVACUATE))) /* the slot was on the list twice */
+        return NULL;
+    Object *earlier = forwarding_address(object);
+    Object *copy = earlier ? earlier : evacuate(object, state);
+    *slot = copy;
+    remember_if_young(slot, heap.states[block_of(copy)]);
+    return earlier ? NULL : copy;
+}
+
+HOT void process(uintptr_t entry)
+{
+    uintptr_t tag = entry & WORK_TAG_MASK;
+    Object *object = (Object *)(entry - tag);
+    if (tag == WORK_SLOT)
+        object = update_slot((Object **)entry);
+    else if (tag == WORK_MARKED)
+        account_for_marked(object);
+    if (object)
+        scan(object);
+}
+
+/* Entries pass through a short queue, so that each seldom depends on the one before and the processor overlaps them. */
 void trace_drain(void)
 {
-    while (stack.top != stack.bottom) {
-        uintptr_t entry = *--stack.top;
-        Object *object = (Object *)(entry & ~(uintptr_t)WORK_TAG_MASK);
-        if (UNLIKELY(entry & WORK_RESUME)) {
+    uintptr_t queue[PIPELINE_LENGTH];
+    size_t added = 0;
+    size_t taken = 0;
+    for (;;) {
+        while (added - taken < PIPELINE_LENGTH && stack.top != stack.bottom) {
+            uintptr_t entry = *--stack.top;
+            if (LIKELY((entry & WORK_TAG_MASK) != WORK_RESUME)) {
+                queue[added++ % PIPELINE_LENGTH] = entry;
+                continue;
+            }
             stack.top--;
-            scan_array(object, (uint8_t *)*stack.top);
-            continue;
+            scan_array((Object *)(entry - WORK_RESUME), (uint8_t *)*stack.top);
         }
-        if (entry & WORK_MARKED)
-            account_for_marked(object);
-        scan(object);
+        if (added == taken)
+            return;
+        process(queue[taken++ % PIPELINE_LENGTH]);
     }
 }
 
@@ -279,7 +316,16 @@ void trace_pin(Object *object)
 void trace_root(Object **slot)
 {
     trace_counts.bytes_examined += sizeof(Object *);
-    visit(slot);
+    Object *object = *slot;
+    unsigned state = state_of(object);
+    if (keep_in_place(object, state))
+        return;
+    Object *copy = forwarding_address(object);
+    if (!copy) {
+        copy = evacuate(object, state);
+        push((uintptr_t)copy + WORK_COPIED);
+    }
+    *slot = copy;
 }
 
 void trace_roots(uint8_t *data, const SlotMap *map)
@@ -295,10 +341,7 @@ Object *trace_survivor(Object *object)
     unsigned state = state_of(object);
     if (!(state & STATE_CONDEMNED) || ((state & STATE_MARK) && bit_test(heap.marks, object)))
         return object;
-    if (!(state & STATE_EVACUATE))
-        return NULL;
-    HeaderWord header = *(HeaderWord *)object;
-    return header & FORWARDED ? (Object *)(header - FORWARDED) : NULL;
+    return state & STATE_EVACUATE ? forwarding_address(object) : NULL;
 }
 
 void trace_begin(size_t survivor_room)
