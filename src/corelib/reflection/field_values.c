@@ -4,7 +4,6 @@
 #include "gc/barrier.h"
 #include "metadata/blob.h"
 #include "types/cast.h"
-#include "types/names.h"
 #include "vm/call.h"
 #include "vm/class_init.h"
 #include "vm/exceptions.h"
@@ -104,13 +103,10 @@ static CastResult fits(Type *type, const Object *value, Error *err)
 
 static bool check_store(const Field *field, Type *type, Handle value, Error *err)
 {
-    if (field_is_static(field) && field_is_read_only(field) && is_initialized(field->owner)) {
-        Arena scratch = arena_open();
-        error_set(err, ERR_FIELD_ACCESS, "Cannot set initonly static field '%s' after type '%s' is initialized.",
-                  field->name, names_type(&scratch, field->owner));
-        arena_close(&scratch);
-        return false;
-    }
+    if (field_is_static(field) && field_is_read_only(field) && is_initialized(field->owner))
+        return error_set(err, ERR_FIELD_ACCESS,
+                         "Cannot set initonly static field '%s' after type '%s%s%s' is initialized.", field->name,
+                         field->owner->name_space, *field->owner->name_space ? "." : "", field->owner->name);
     CastResult result = fits(type, handle_get(value), err);
     if (result == CAST_NO)
         return error_set(err, ERR_ARGUMENT, "Object type cannot be converted to target type.");
