@@ -1,6 +1,7 @@
 #include "jit/backend.h"
 
 #include "jit/regalloc/baseline.h"
+#include "jit/regalloc/optimized.h"
 #include "jit/x64/emitter.h"
 
 enum { EXPECTED_BYTES_PER_INSTRUCTION = 6, EXPECTED_FIXED_BYTES = 96 };
@@ -39,15 +40,36 @@ static void generate_baseline(Emitter *emitter)
     emit_data(emitter);
 }
 
+static void emit_plan(Emitter *emitter, const Plan *plan)
+{
+    emit_prolog(emitter);
+    optimized_emit(plan);
+    emit_slow_paths(emitter);
+    emit_data(emitter);
+}
+
+/* The code is emitted twice: the first time only shows which forward jumps can be short. */
+static void generate_optimized(Emitter *emitter)
+{
+    const Plan *plan = optimized_allocate(&emitter->gen, select_instructions(&emitter->gen));
+    emitter->is_frame_final = true;
+    emit_plan(emitter, plan);
+    x64_rewind(&emitter->code, emitter->gen.function->block_count);
+    codegen_rewind(&emitter->gen);
+    *emitter = (Emitter){.gen = emitter->gen, .code = emitter->code, .is_frame_final = true};
+    emit_plan(emitter, plan);
+}
+
 bool backend_generate(IrFunction *function, Code *code, Error *err)
 {
     size_t expected_size = (size_t)function->inst_count * EXPECTED_BYTES_PER_INSTRUCTION + EXPECTED_FIXED_BYTES;
     Emitter emitter = {.code = x64_open(function->arena, expected_size, function->block_count)};
     if (!codegen_open(&emitter.gen, function, err))
         return false;
-    if (function->tier != TIER_BASELINE)
-        return error_set(err, ERR_NOT_IMPLEMENTED, "The back end has no allocator for optimized code.");
-    generate_baseline(&emitter);
+    if (function->tier == TIER_BASELINE)
+        generate_baseline(&emitter);
+    else
+        generate_optimized(&emitter);
     x64_resolve(&emitter.code);
     codegen_describe(&emitter.gen, emitter.code.labels.items, code);
     code->start = emitter.code.start;

@@ -100,6 +100,11 @@ static const struct {
     [IR_UNREACHABLE] = {emit_unreachable, 0},
 };
 
+bool is_two_address(const IrInst *inst)
+{
+    return operations[inst->op].emit == emit_binary || operations[inst->op].emit == emit_checked_binary;
+}
+
 RegisterSet target_destroyed(const IrInst *inst)
 {
     RegisterSet destroyed = operations[inst->op].destroyed;

@@ -135,6 +135,7 @@ void emit_native_return_poll(Emitter *emitter, const IrInst *call);
 void emit_slow_paths(Emitter *emitter);
 
 /* emit.c */
+bool is_two_address(const IrInst *inst);
 void emit_range(Emitter *emitter, const IrBlock *block);
 
 /* select.c. Returns, by value id, the instructions that get no code of their own: their users fold them in. */

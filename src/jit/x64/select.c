@@ -1,0 +1,220 @@
+/* Instruction selection for optimized code: finds the values that can be part of their user's instruction. */
+#include "jit/x64/emitter.h"
+
+#include "jit/ir/build.h"
+
+enum { MAX_SINK_DISTANCE = 10 };
+
+typedef struct Selector {
+    uint32_t *use_counts; /* these three are indexed by value id */
+    bool *folded;
+    bool *is_dirty; /* an I32 whose register may not have a zero upper half */
+} Selector;
+
+/* Whatever writes a 32-bit register clears the rest of it, and moves and reloads keep that. */
+static bool may_leave_upper_half(const IrInst *inst)
+{
+    return inst->op == IR_PARAM || inst->op == IR_RESULT || inst->op == IR_TRUNCATE || inst->op == IR_ENSURE ||
+           inst->op == IR_HIGHEST_BIT || inst->op == IR_LOWEST_BIT;
+}
+
+static bool has_dirty_input(const Selector *selector, const IrInst *phi)
+{
+    for (uint32_t i = 0; i < phi->input_count; i++) {
+        if (selector->is_dirty[phi->inputs[i]->id])
+            return true;
+    }
+    return false;
+}
+
+static void find_dirty_phis(const Selector *selector, const IrFunction *function)
+{
+    for (bool has_changed = true; has_changed;) {
+        has_changed = false;
+        IR_EACH_BLOCK(function, block) {
+            for (const IrInst *phi = block->first; phi->op == IR_PHI; phi = phi->next) {
+                if (!selector->is_dirty[phi->id] && has_dirty_input(selector, phi))
+                    selector->is_dirty[phi->id] = has_changed = true;
+            }
+        }
+    }
+}
+
+/* An I32 with a zero upper half is its own extension, so an address can use it as the index directly. */
+static void narrow_index(const Selector *selector, IrInst *access)
+{
+    IrInst *index = ir_index(access);
+    if (!index || index->op != IR_EXTEND)
+        return;
+    IrInst *narrow = index->inputs[0];
+    bool zero_extends = index->access == TY_U32 || (index->access == TY_I32 && narrow->flags & IR_NON_NEGATIVE);
+    if (!zero_extends || narrow->type != TY_I32 || narrow->op == IR_CONST || selector->is_dirty[narrow->id])
+        return;
+    access->inputs[access->input_count - 1] = narrow;
+    selector->use_counts[index->id]--;
+    selector->use_counts[narrow->id]++;
+}
+
+static bool reads_memory(const IrInst *inst)
+{
+    return inst->op == IR_LOAD || inst->op == IR_LOAD_LOCAL || inst->op == IR_TYPE_OF || inst->op == IR_LENGTH;
+}
+
+/* Whether `value` can wait until `user`. One that may fault is also the null check that later reads rely on. */
+static bool can_sink(const Selector *selector, const IrInst *value, const IrInst *user)
+{
+    if (selector->use_counts[value->id] != 1 || value->flags & IR_VOLATILE)
+        return false;
+    bool faults = value->flags & IR_MAY_FAULT;
+    unsigned harmless = FX_PURE | FX_COMMUTES | (faults ? 0 : FX_READS | FX_THROWS);
+    const IrInst *between = user->previous;
+    for (unsigned distance = 0; between && between != value && distance < MAX_SINK_DISTANCE; distance++) {
+        if (ir_effects(between) & ~harmless || (faults && reads_memory(between)))
+            return false;
+        between = between->previous;
+    }
+    return between == value;
+}
+
+static unsigned loaded_size(const IrInst *load)
+{
+    return load->op == IR_LOAD || load->op == IR_LOAD_LOCAL ? ir_type_size(load->access) : sizeof(uint32_t);
+}
+
+static bool fold_load(const Selector *selector, const IrInst *load, const IrInst *user, unsigned least_size)
+{
+    if (reads_memory(load) && loaded_size(load) >= least_size && can_sink(selector, load, user))
+        selector->folded[load->id] = true;
+    return reads_memory(load) && selector->folded[load->id];
+}
+
+/* A narrow load can be tested for equality with a constant that is the same at that width. */
+static bool fold_compared_load(const Selector *selector, const IrInst *load, const IrInst *other, const IrInst *user)
+{
+    bool is_equality = user->op != IR_BOUNDS_CHECK && user->condition <= IR_NE;
+    int64_t limit = load->op == IR_TYPE_OF ? INT32_MAX : INT8_MAX;
+    bool may_be_narrow = is_equality && is_small_constant(other) && other->integer >= 0 && other->integer <= limit;
+    return fold_load(selector, load, user, may_be_narrow ? 1 : size_of(load));
+}
+
+static void select_comparison(const Selector *selector, const IrInst *inst)
+{
+    const IrInst *pair = inst;
+    const IrInst *left = inst->inputs[0];
+    if (left->op == IR_AND && inst->op != IR_BOUNDS_CHECK && inst->condition <= IR_NE &&
+        ir_is_integer(inst->inputs[1], 0) && can_sink(selector, left, inst)) {
+        selector->folded[left->id] = true;
+        pair = left;
+    }
+    if (!fold_compared_load(selector, pair->inputs[1], pair->inputs[0], inst))
+        fold_compared_load(selector, pair->inputs[0], pair->inputs[1], inst);
+}
+
+static void select_binary(const Selector *selector, const IrInst *inst)
+{
+    bool commutes = ir_op_info[inst->op].effects & FX_COMMUTES;
+    if (!fold_load(selector, inst->inputs[1], inst, size_of(inst)) && commutes && inst->inputs[1]->op != IR_CONST)
+        fold_load(selector, inst->inputs[0], inst, size_of(inst));
+}
+
+static bool loads_what_is_stored_to(const IrInst *load, const IrInst *store)
+{
+    if (load->op != (store->op == IR_STORE ? IR_LOAD : IR_LOAD_LOCAL) || load->offset != store->offset ||
+        load->access != store->access)
+        return false;
+    if (store->op == IR_STORE_LOCAL)
+        return load->local == store->local;
+    return ir_base(load) == ir_base(store) && ir_index(load) == ir_index(store) &&
+           (!ir_index(load) || load->scale == store->scale);
+}
+
+/* The low bits of these depend only on the low bits of their inputs, so they work at any width. */
+static bool can_modify_memory(const IrInst *inst)
+{
+    return !ir_is_float(inst->type) &&
+           (inst->op == IR_ADD || inst->op == IR_SUB || inst->op == IR_AND || inst->op == IR_OR || inst->op == IR_XOR);
+}
+
+static void select_store(const Selector *selector, const IrInst *store)
+{
+    IrInst *operation = store->inputs[0];
+    if (!can_modify_memory(operation) || store->flags & IR_VOLATILE || !can_sink(selector, operation, store))
+        return;
+    unsigned side = operation->op != IR_SUB && loads_what_is_stored_to(operation->inputs[1], store);
+    IrInst *load = operation->inputs[side];
+    if (!loads_what_is_stored_to(load, store) || !fold_load(selector, load, store, 1))
+        return;
+    operation->inputs[1] = operation->inputs[!side];
+    operation->inputs[0] = load;
+    selector->folded[operation->id] = true;
+}
+
+static void select_inputs(const Selector *selector, const IrInst *inst)
+{
+    switch (inst->op) {
+    case IR_COMPARE:
+    case IR_SELECT:
+    case IR_CHECK:
+    case IR_BOUNDS_CHECK:
+    case IR_BRANCH:
+        select_comparison(selector, inst);
+        break;
+    case IR_STORE:
+    case IR_STORE_LOCAL:
+        select_store(selector, inst);
+        break;
+    case IR_EXTEND:
+        fold_load(selector, inst->inputs[0], inst, ir_type_size(inst->access));
+        break;
+    default:
+        if (is_two_address(inst))
+            select_binary(selector, inst);
+    }
+}
+
+static void select_block(const Selector *selector, const IrBlock *block)
+{
+    for (const IrInst *inst = block->last; inst && inst->op != IR_PHI; inst = inst->previous) {
+        if (!selector->use_counts[inst->id] && ir_is_removable(inst)) {
+            selector->folded[inst->id] = true;
+            for (uint32_t i = 0; i < inst->input_count; i++)
+                selector->use_counts[inst->inputs[i]->id]--;
+        } else if (!selector->folded[inst->id]) {
+            select_inputs(selector, inst);
+        }
+    }
+}
+
+static void survey(const Selector *selector, Codegen *gen, const IrInst *inst)
+{
+    selector->folded[inst->id] = is_rematerialized(inst);
+    selector->is_dirty[inst->id] = may_leave_upper_half(inst);
+    for (uint32_t i = 0; i < inst->input_count; i++)
+        selector->use_counts[inst->inputs[i]->id]++;
+    if (inst->op == IR_STACK_ALLOCATE)
+        codegen_reserve_stack_pointer(gen);
+}
+
+const bool *select_instructions(Codegen *gen)
+{
+    const IrFunction *function = gen->function;
+    Selector selector = {
+        .use_counts = ARENA_ARRAY(gen->arena, uint32_t, function->inst_count),
+        .folded = ARENA_ARRAY(gen->arena, bool, function->inst_count),
+        .is_dirty = ARENA_ARRAY(gen->arena, bool, function->inst_count),
+    };
+    IR_EACH_BLOCK(function, block) {
+        IR_EACH_INST(block, inst)
+            survey(&selector, gen, inst);
+    }
+    find_dirty_phis(&selector, function);
+    IR_EACH_BLOCK(function, block) {
+        IR_EACH_INST(block, inst) {
+            if (inst->op == IR_LOAD || inst->op == IR_STORE || inst->op == IR_ADDRESS || inst->op == IR_BARRIER)
+                narrow_index(&selector, inst);
+        }
+    }
+    for (uint32_t i = function->blocks.count; i-- > 0;)
+        select_block(&selector, function->blocks.items[i]);
+    return selector.folded;
+}
