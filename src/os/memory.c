@@ -90,11 +90,25 @@ static void *map_both_views(int file, void *address, size_t size)
     return writable;
 }
 
+/* perf consults a perf map only for anonymous memory, so that is the first choice. */
+static void *map_anonymous_views(void *address, size_t size)
+{
+    void *writable = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (writable == MAP_FAILED)
+        return NULL;
+    /* An old size of zero maps the same pages again. */
+    if (mremap(writable, 0, size, MREMAP_MAYMOVE | MREMAP_FIXED, address) == address &&
+        mprotect(address, size, PROT_READ | PROT_EXEC) == 0 && madvise(writable, size, MADV_DONTFORK) == 0)
+        return writable;
+    munmap(writable, size);
+    return NULL;
+}
+
 void *memory_map_code(void *address, size_t size)
 {
     int saved_errno = errno;
-    void *writable = NULL;
-    int file = memfd_create("claret-code", MFD_CLOEXEC);
+    void *writable = map_anonymous_views(address, size);
+    int file = writable ? -1 : memfd_create("claret-code", MFD_CLOEXEC); /* emulators lack that use of mremap */
     if (file >= 0) {
         writable = map_both_views(file, address, size);
         close(file);
