@@ -136,17 +136,22 @@ static bool is_in_register_everywhere(const Entry *entry, const Value *value)
     return true;
 }
 
-/* A value whose next use is beyond a call is not worth a load. */
+/* A load on a frequent edge is made only for a use in this very block; later uses can load for themselves. */
+static bool is_worthwhile_at_join(const Entry *entry, const Candidate *candidate)
+{
+    if (candidate->phi)
+        return candidate->distance < CALL_DISTANCE ||
+               (candidate->distance >= EXIT_DISTANCE && candidate->before != IN_SLOT);
+    return candidate->distance < MIN(CALL_DISTANCE, -entry->block->start_time) ||
+           is_in_register_everywhere(entry, candidate->value);
+}
+
 static void want_for_join(Entry *entry)
 {
     int room[CLASS_COUNT] = {register_count(0), register_count(1)};
     VECTOR_EACH(candidate, &entry->candidates) {
-        bool is_worthwhile = candidate->distance < CALL_DISTANCE;
-        if (!is_worthwhile && candidate->phi)
-            is_worthwhile = candidate->distance >= EXIT_DISTANCE && candidate->before != IN_SLOT;
-        else if (!is_worthwhile)
-            is_worthwhile = is_in_register_everywhere(entry, candidate->value);
-        candidate->is_wanted = is_worthwhile && room[ir_is_float(candidate->value->inst->type)]-- > 0;
+        candidate->is_wanted =
+            is_worthwhile_at_join(entry, candidate) && room[ir_is_float(candidate->value->inst->type)]-- > 0;
     }
 }
 

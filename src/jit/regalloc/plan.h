@@ -1,7 +1,7 @@
 /* jit/regalloc/plan.h: what the phases of the optimized allocator tell one another. Private to this folder.
  * Until slots are assigned, a location is a register, LOCATION_FOLDED or IN_SLOT.
- * Time counts steps and runs on into the successors. Calls and unlikely edges take long, so that how far off a use
- * is also says how little a register is worth to it. */
+ * Time counts steps, is 0 at the end of the block in hand, and runs on into its successors. Calls and unlikely edges
+ * take long, so that how far off a use is also says how little a register is worth to it. */
 #pragma once
 
 #include "jit/regalloc/optimized.h"

@@ -173,9 +173,21 @@ static Location overwritable_input(const Scan *scan, const Step *step, RegisterS
     return LOCATION_FOLDED;
 }
 
+/* An occupant that is not used before this block's next call may as well leave now as then. */
+static void free_hinted_register(Scan *scan, const Value *value)
+{
+    bool precedes_call = scan->time <= -CALL_DISTANCE;
+    if (!precedes_call || !is_among(value->hint, scan->state->occupied))
+        return;
+    Value *occupant = scan->state->occupants[value->hint];
+    if (!is_soon(scan, occupant->next_use))
+        evict(scan, occupant);
+}
+
 static Location choose_result(Scan *scan, const Step *step, RegisterSet dying)
 {
     const Value *value = step->value;
+    free_hinted_register(scan, value);
     if (!free_registers(scan, value))
         evict(scan, best_victim(scan, target_class(value->inst->type)));
     RegisterSet available = free_registers(scan, value);

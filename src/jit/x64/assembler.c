@@ -175,6 +175,17 @@ void x64_encode(Assembler *code, X64Insn insn, unsigned size, X64Register reg, X
     code->next = at;
 }
 
+void x64_move_in_frame(Assembler *code, X64Insn insn, unsigned size, X64Register reg, int32_t offset)
+{
+    uint8_t *at = make_room(code, ROOM);
+    unsigned rex = (size & 8) | (reg & 8) >> 1;
+    unsigned is_far = !fits_int8(offset);
+    at = put(at, REX | rex, rex != 0);
+    at = put(at, rows[insn].opcode, 1);
+    at = put(at, MODE_DISPLACEMENT_8 << is_far | (reg & 7) << 3 | RBP, 1);
+    code->next = put(at, offset, 1 + 3 * is_far);
+}
+
 void x64_move_constant(Assembler *code, X64Register reg, int64_t value)
 {
     if (value == (uint32_t)value)

@@ -169,6 +169,10 @@ static inline void x64_binary(Assembler *code, X64Insn insn, unsigned size, X64O
         x64_op(code, insn + 1, size, from.base, to);
 }
 
+/* MOV or MOV_TO, of size 4 or 8, between a general register and the frame. Most baseline code is this, so it has an
+ * encoder without branches. */
+void x64_move_in_frame(Assembler *code, X64Insn insn, unsigned size, X64Register reg, int32_t offset);
+
 /* The shortest move of a constant that leaves the flags alone. */
 void x64_move_constant(Assembler *code, X64Register reg, int64_t value);
 /* Zeroes a register of either class, and destroys the flags. */

@@ -107,8 +107,8 @@ EmitFunction emit_compare, emit_select, emit_check, emit_bounds_check, emit_jump
     emit_unreachable;
 
 /* memory.c */
-EmitFunction emit_load, emit_store_instruction, emit_address, emit_null_check, emit_barrier, emit_copy, emit_zero,
-    emit_exchange, emit_compare_exchange, emit_fence;
+EmitFunction emit_load, emit_load_local, emit_store_local, emit_store_instruction, emit_address, emit_null_check,
+    emit_barrier, emit_copy, emit_zero, emit_exchange, emit_compare_exchange, emit_fence;
 bool copy_needs_rax(const IrShape *shape);
 /* The operands have no index. `counter` is destroyed if the block is large, or for a copy if it is below 4 bytes. */
 void emit_block_copy(Emitter *emitter, X64Operand to, X64Operand from, uint32_t size, X64Register counter);

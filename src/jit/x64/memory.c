@@ -34,6 +34,29 @@ void emit_store_instruction(Emitter *emitter, const IrInst *inst, MAYBE_UNUSED X
         emit_store(emitter, emit_access(emitter, inst), inst->access, value);
 }
 
+static bool fills_general_register(IrType access)
+{
+    return (1 << TY_I32 | 1 << TY_I64 | 1 << TY_REF | 1 << TY_BYREF) >> access & 1;
+}
+
+void emit_load_local(Emitter *emitter, const IrInst *inst, X64Register result)
+{
+    if (fills_general_register(inst->access))
+        x64_move_in_frame(&emitter->code, X64_MOV, size_of(inst), result, inst->local->frame_offset + inst->offset);
+    else
+        emit_load(emitter, inst, result);
+}
+
+void emit_store_local(Emitter *emitter, const IrInst *inst, X64Register result)
+{
+    Location value = location_of(emitter, inst->inputs[0]);
+    int32_t offset = inst->local->frame_offset + inst->offset;
+    if (fills_general_register(inst->access) && location_is_register(value))
+        x64_move_in_frame(&emitter->code, X64_MOV_TO, ir_type_size(inst->access), (X64Register)value, offset);
+    else
+        emit_store_instruction(emitter, inst, result);
+}
+
 static void load_address(Emitter *emitter, X64Register reg, X64Operand memory)
 {
     if (memory.index == NO_REGISTER && memory.base != NO_REGISTER && !memory.value)
