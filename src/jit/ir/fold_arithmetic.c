@@ -270,7 +270,8 @@ IrInst *fold_retype(IrFunction *function, IrInst *inst)
         return input;
     if (ir_is_integer(input, 0))
         return ir_rewrite_integer(inst, 0);
-    if (inst->type == TY_BYREF && (input->op == IR_LOCAL_ADDRESS || input->op == IR_STACK_ALLOCATE))
+    bool never_moves = input->op == IR_LOCAL_ADDRESS || input->op == IR_STACK_ALLOCATE || ir_is_constant(input);
+    if (inst->type == TY_BYREF && input->type == TY_I64 && never_moves)
         return input;
     if (inst->type == TY_I64 && input->op == IR_RETYPE && input->inputs[0]->type == TY_I64)
         return input->inputs[0];

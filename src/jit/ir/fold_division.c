@@ -69,7 +69,8 @@ static IrInst *divide_signed(IrFunction *function, IrInst *at, IrInst *value, ui
     if (bits == 32) {
         IrInst *wide = ir_emit_extend(function, at, TY_I64, TY_I32, value);
         wide = apply(function, at, IR_MUL, wide, (uint64_t)reciprocal.multiplier);
-        floor = ir_emit(function, at, IR_TRUNCATE, TY_I32, apply(function, at, IR_SHR, wide, reciprocal.precision), NULL);
+        floor =
+            ir_emit(function, at, IR_TRUNCATE, TY_I32, apply(function, at, IR_SHR, wide, reciprocal.precision), NULL);
     } else {
         IrInst *high = apply(function, at, IR_MUL_HIGH, value, (uint64_t)reciprocal.multiplier);
         if (reciprocal.multiplier >> 63)
@@ -104,7 +105,8 @@ bool ir_expand_division(IrFunction *function, IrInst *inst)
     } else if (is_negative) {
         ir_rewrite(function, inst, IR_NEG, quotient, NULL);
     } else {
-        ir_rewrite(function, inst, quotient->op, quotient->inputs[0], quotient->input_count > 1 ? quotient->inputs[1] : NULL);
+        ir_rewrite(function, inst, quotient->op, quotient->inputs[0],
+                   quotient->input_count > 1 ? quotient->inputs[1] : NULL);
         ir_remove(quotient);
     }
     return true;

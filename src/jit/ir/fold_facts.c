@@ -152,7 +152,8 @@ static IrRange range_of(const IrInst *value, int depth)
         range = fold_type_range(value->access);
         break;
     default:
-        range = depth > 0 && !ir_is_traced(value->type) ? range_from_inputs(value, depth) : fold_type_range(value->type);
+        range =
+            depth > 0 && !ir_is_traced(value->type) ? range_from_inputs(value, depth) : fold_type_range(value->type);
     }
     if (value->flags & IR_NON_NEGATIVE && range.low < 0 && range.high >= 0)
         range.low = 0;

@@ -140,7 +140,8 @@ static IrInst *read_invariant(IrInst *inst)
     uint32_t size = ir_type_size(inst->access);
     if (!base || ir_index(inst))
         return inst;
-    if (inst->inputs[0]->type == TY_REF && (inst->offset < 0 || inst->offset + size > object_size((const Object *)base)))
+    if (inst->inputs[0]->type == TY_REF &&
+        (inst->offset < 0 || inst->offset + size > object_size((const Object *)base)))
         return inst;
     if (inst->access == TY_F32) {
         float single = 0;

@@ -133,7 +133,8 @@ bool scan_shape(Scanner *scanner, const IrShape **result)
         if (!is_opaque)
             VECTOR_PUSH(scanner->arena, &pieces, (IrPiece){offset, type});
         if (ir_is_traced(type))
-            VECTOR_PUSH(scanner->arena, &pointers, frame_slot((int32_t)offset, type == TY_REF ? SLOT_REFERENCE : SLOT_BYREF));
+            VECTOR_PUSH(scanner->arena, &pointers,
+                        frame_slot((int32_t)offset, type == TY_REF ? SLOT_REFERENCE : SLOT_BYREF));
     }
     if (!scan_symbol(scanner, "}") || pieces.count > IR_MAX_PIECES)
         return back_to(scanner, start);
