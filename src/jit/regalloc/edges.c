@@ -28,7 +28,7 @@ static void feed_phi(Plan *plan, const BlockPlan *from, const Step *phi)
 
 static void resolve_edge(Plan *plan, BlockPlan *from, BlockPlan *to)
 {
-    bool at_exit = from->block->successors.count == 1 && from->block->last->op == IR_JUMP;
+    bool at_exit = from->block->successors.count == 1;
     ASSERT(at_exit || to->block->predecessors.count <= 1);
     Span *span = at_exit ? &from->exit_transfers : &to->entry_transfers;
     span->first = plan->transfers.count;
