@@ -114,6 +114,8 @@ struct Type {
         Method *declaring_method;   /* of an ELEMENT_MVAR */
     };
 
+    _Atomic(const struct NativeLayout *) native_layout; /* belongs to interop */
+
     /* Private to src/types. */
     struct TypeShape *shape; /* what all instantiations of a definition share; null without a TypeDef */
     _Atomic(_Atomic(Method *) *) methods;

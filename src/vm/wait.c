@@ -263,7 +263,7 @@ int32_t wait_for(Thread *self, Waitable *const *objects, uint32_t count, unsigne
 {
     ASSERT(count <= WAIT_MAX_OBJECTS);
     if ((flags & WAIT_ALL) && has_duplicate(objects, count)) {
-        error_set(err, ERR_ARGUMENT, "Duplicate objects in argument.");
+        error_set_kind(err, ERR_DUPLICATE_WAIT_OBJECT);
         return WAIT_FAILED;
     }
     WaitLink links[WAIT_MAX_OBJECTS];

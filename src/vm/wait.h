@@ -46,6 +46,6 @@ SignalStatus wait_signal(Thread *self, Waitable *object);
 void wait_abandon_mutexes(Thread *self);
 
 /* Waits in MODE_NATIVE, for `timeout` milliseconds at most. WAIT_FAILED comes with ERR_THREAD_INTERRUPTED, or with
- * ERR_ARGUMENT if a wait for all names an object twice. */
+ * ERR_DUPLICATE_WAIT_OBJECT if a wait for all names an object twice. */
 MAY_GC int32_t wait_for(Thread *self, Waitable *const *objects, uint32_t count, unsigned flags, int32_t timeout,
                         Error *err);
