@@ -12,7 +12,7 @@
 #define LOWEST_BASE (16 * MEBIBYTE) /* keeps small integers from looking like types */
 #define ADDRESS_LIMIT (2047 * MEBIBYTE)
 
-enum { PAGE_BYTES = 4096, BASE_ALIGNMENT = 64 * 1024, PLACEMENT_ATTEMPTS = 32 };
+enum { PAGE_BYTES = 4096, BASE_ALIGNMENT = 64 * 1024, SEARCH_STEP = 64 };
 
 typedef struct FreeChunk {
     struct FreeChunk *next;
@@ -42,11 +42,13 @@ static uint64_t random_word(void)
     return getrandom(&word, sizeof word, GRND_NONBLOCK) == sizeof word ? word : clock_nanoseconds();
 }
 
-static uint8_t *reserve_at_random(size_t size)
+/* Searches downwards and wraps around, from a random base or else from the highest. */
+static uint8_t *reserve(size_t size, bool is_random)
 {
     size_t choices = (ADDRESS_LIMIT - LOWEST_BASE - size) / BASE_ALIGNMENT;
-    for (int attempt = 0; attempt < PLACEMENT_ATTEMPTS; attempt++) {
-        void *wanted = (void *)(LOWEST_BASE + random_word() % choices * BASE_ALIGNMENT);
+    size_t choice = is_random ? random_word() % choices : 0;
+    for (size_t tried = 0; tried < choices; tried += SEARCH_STEP) {
+        void *wanted = (void *)(ADDRESS_LIMIT - size - (choice + tried) % choices * BASE_ALIGNMENT);
         void *base =
             mmap(wanted, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);
         if (base == wanted)
@@ -57,22 +59,39 @@ static uint8_t *reserve_at_random(size_t size)
     return NULL;
 }
 
-bool spaces_start(Error *err)
+static bool reserve_together(void)
 {
-    if (ranges[SPACE_LOADER].start)
-        return true;
     size_t total = 0;
     for (Space space = 0; space < SPACE_COUNT; space++)
         total += ranges[space].size;
-    uint8_t *next = reserve_at_random(total);
+    uint8_t *next = reserve(total, true);
     if (!next)
-        return error_set(err, ERR_OUT_OF_MEMORY, "cannot reserve %zu MiB of addresses below 2 GiB: %s",
-                         total / MEBIBYTE, strerror(errno));
+        return false;
     for (Space space = 0; space < SPACE_COUNT; space++) {
         ranges[space].start = next;
         next += ranges[space].size;
     }
     return true;
+}
+
+/* The C heap of a program that is not position-independent starts anywhere in the first GiB, and so may split the
+ * free addresses in two. The spaces still fit around it if they are packed, the largest first. */
+static bool reserve_apart(Error *err)
+{
+    static const Space by_size[SPACE_COUNT] = {SPACE_LOADER, SPACE_CODE, SPACE_PROCESS};
+    for (size_t index = 0; index < SPACE_COUNT; index++) {
+        Range *range = &ranges[by_size[index]];
+        range->start = range->start ? range->start : reserve(range->size, false);
+        if (!range->start)
+            return error_set(err, ERR_OUT_OF_MEMORY, "cannot reserve %zu MiB of addresses below 2 GiB for %s: %s",
+                             range->size / MEBIBYTE, range->contents, strerror(errno));
+    }
+    return true;
+}
+
+bool spaces_start(Error *err)
+{
+    return (!ranges[SPACE_LOADER].start && reserve_together()) || reserve_apart(err);
 }
 
 static void *take_free_chunk(Range *range, size_t size)
@@ -126,7 +145,8 @@ static void *acquire_process_chunk(size_t size)
 
 static void release(void *memory, size_t size)
 {
-    Range *range = &ranges[(uint8_t *)memory < ranges[SPACE_PROCESS].start ? SPACE_LOADER : SPACE_PROCESS];
+    bool is_loader_data = (uintptr_t)memory - (uintptr_t)ranges[SPACE_LOADER].start < ranges[SPACE_LOADER].size;
+    Range *range = &ranges[is_loader_data ? SPACE_LOADER : SPACE_PROCESS];
     size = align_up(size, PAGE_BYTES);
     if (madvise(memory, size, MADV_DONTNEED) != 0)
         memset(memory, 0, size);

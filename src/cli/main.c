@@ -1,6 +1,7 @@
 /* cli/main.c: the command line. Options come before the assembly, and what follows it belongs to the application. */
 #include "base/options.h"
 #include "cli/info.h"
+#include "host/launch.h"
 #include "host/run.h"
 
 #include <stdio.h>
@@ -8,6 +9,8 @@
 #include <string.h>
 
 enum { EXIT_USAGE = 2 };
+
+static Arena storage;
 
 static void print_help(FILE *stream)
 {
@@ -19,6 +22,8 @@ static void print_help(FILE *stream)
                     "\n"
                     "options, which CLARET_OPTIONS can also hold:\n");
     options_describe(&help);
+    text_add(&help, "\noptions of 'dotnet exec', which may follow the word 'exec':\n");
+    launch_describe(&help);
     fputs(text_string(&help), stream);
     arena_close(&arena);
 }
@@ -31,12 +36,10 @@ static int report_misuse(const char *message)
 
 static int run_command(const char *path, int argument_count, char **arguments)
 {
-    static Arena arena;
     static Application application;
-    arena = arena_open();
     Error err;
     error_clear(&err);
-    if (application_resolve(&arena, path, &application, &err))
+    if (application_resolve(&storage, path, &application, &err))
         host_run(&application, argument_count, arguments, &err);
     fprintf(stderr, "claret: cannot start %s: %s\n", path, err.message);
     return EXIT_FAILURE;
@@ -58,14 +61,19 @@ int main(int argc, char **argv)
             puts("claret " CLARET_VERSION);
             return EXIT_SUCCESS;
         }
-        if (word[0] == '-') {
+        Strings *values = launch_find_option(word);
+        if (values) {
+            if (++index == argc)
+                return report_misuse(arena_format(&storage, "%s needs a value", word));
+            VECTOR_PUSH(&storage, values, argv[index]);
+        } else if (word[0] == '-') {
             if (!options_parse(&options, word, &err))
                 return report_misuse(err.message);
         } else if (wants_info) {
             return report_misuse("info takes no arguments");
         } else if (strcmp(word, "info") == 0) {
             wants_info = true;
-        } else {
+        } else if (strcmp(word, "exec") != 0) {
             return run_command(word, argc - index - 1, argv + index + 1);
         }
     }

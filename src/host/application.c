@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 #include "host/install.h"
+#include "host/launch.h"
+#include "host/probing.h"
 #include "host/search_paths.h"
 
 #include <stdlib.h>
@@ -14,15 +16,41 @@ static const char *companion_file(Arena *arena, const Application *application, 
     return arena_format(arena, "%s%s", path_without_extension(arena, application->path), suffix);
 }
 
+/* The file that an option names, which must exist; without the option, the companion, which need not. */
+static const char *chosen_file(Arena *arena, const Application *application, const Strings *option, const char *suffix,
+                               Error *err)
+{
+    const char *given = launch_value(option, NULL);
+    if (!given)
+        return companion_file(arena, application, suffix);
+    if (file_exists(given))
+        return path_resolve(arena, given);
+    error_set(err, ERR_FILE_NOT_FOUND, "the command line names %s, and there is no such file", given);
+    return NULL;
+}
+
+static bool override_framework_version(RuntimeConfig *config, Error *err)
+{
+    const char *version = launch_value(&launch_options.framework_version, NULL);
+    if (!version || config->frameworks.count == 0)
+        return true;
+    FrameworkRequest *first = &config->frameworks.items[0];
+    first->source = "--fx-version";
+    return (framework_version_parse(version, &first->version) && roll_forward_parse("Disable", &first->policy)) ||
+           error_set(err, ERR_ARGUMENT, "--fx-version is '%s', which is not a version such as 10.0.0", version);
+}
+
 static bool read_configuration(Arena *arena, const Application *application, RuntimeConfig *config, Error *err)
 {
-    static const char *const suffixes[] = {".runtimeconfig.json", ".runtimeconfig.dev.json"};
-    for (size_t index = 0; index < COUNT_OF(suffixes); index++) {
-        const char *path = companion_file(arena, application, suffixes[index]);
-        if (file_exists(path) && !runtime_config_read(arena, path, config, err))
+    const char *path = chosen_file(arena, application, &launch_options.runtime_config, ".runtimeconfig.json", err);
+    if (!path)
+        return false;
+    const char *const files[] = {path, arena_format(arena, "%s.dev.json", path_without_extension(arena, path))};
+    for (size_t index = 0; index < COUNT_OF(files); index++) {
+        if (file_exists(files[index]) && !runtime_config_read(arena, files[index], config, err))
             return false;
     }
-    return true;
+    return override_framework_version(config, err);
 }
 
 static bool check_self_contained(Arena *arena, const Application *application, const RuntimeConfig *config, Error *err)
@@ -52,38 +80,51 @@ static bool find_runtime(Arena *arena, Application *application, RuntimeConfig *
         return check_self_contained(arena, application, config, err);
     }
     Frameworks *frameworks = &application->frameworks;
-    const char *install = install_find(arena, err);
-    if (!install || !frameworks_resolve(arena, install, config, frameworks, err))
+    application->install = install_find(arena, err);
+    if (!application->install || !frameworks_resolve(arena, application->install, config, frameworks, err))
         return false;
     application->runtime_folder = frameworks->items[frameworks->count - 1].folder;
     return true;
 }
 
 /* The application's deps.json, whether or not it exists, then each framework's. */
-static Strings list_manifests(Arena *arena, const Application *application)
+static Strings list_manifests(Arena *arena, const Application *application, const char *own)
 {
     Strings manifests = {0};
-    VECTOR_PUSH(arena, &manifests, companion_file(arena, application, ".deps.json"));
+    VECTOR_PUSH(arena, &manifests, own);
     VECTOR_EACH(framework, &application->frameworks)
         VECTOR_PUSH(arena, &manifests,
                     arena_format(arena, "%s/%s.deps.json", framework->folder, framework->request.name));
     return manifests;
 }
 
-static Strings existing_folders(Arena *arena, const Strings *folders)
+static Strings list_package_folders(Arena *arena, const Application *application, const RuntimeConfig *config,
+                                    const Strings *probed)
 {
-    Strings existing = {0};
-    VECTOR_EACH(folder, folders) {
-        const char *resolved = path_resolve(arena, *folder);
-        if (resolved)
-            VECTOR_PUSH(arena, &existing, resolved);
-    }
-    return existing;
+    Strings folders = probing_stores(arena, config, application->install);
+    VECTOR_EACH(folder, probed)
+        VECTOR_PUSH(arena, &folders, *folder);
+    return folders;
 }
 
-static bool find_assets(SearchPaths *paths, Application *application, const Strings *manifests, Error *err)
+/* A self-contained application has all that it needs, so it takes none. */
+static bool add_additional_manifests(SearchPaths *paths, const Application *application, Strings *manifests, Error *err)
 {
-    if (!search_paths_add_application(paths, application->folder, manifests->items[0], err))
+    if (!application->install)
+        return true;
+    Strings additional = probing_additional_manifests(paths->arena, &application->frameworks);
+    VECTOR_EACH(manifest, &additional) {
+        if (!search_paths_add_application(paths, application->folder, *manifest, err))
+            return false;
+        VECTOR_PUSH(paths->arena, manifests, *manifest);
+    }
+    return true;
+}
+
+static bool find_assets(SearchPaths *paths, Application *application, Strings *manifests, Error *err)
+{
+    if (!search_paths_add_application(paths, application->folder, manifests->items[0], err) ||
+        !add_additional_manifests(paths, application, manifests, err))
         return false;
     for (uint32_t index = 0; index < application->frameworks.count; index++) {
         const char *folder = application->frameworks.items[index].folder;
@@ -96,28 +137,16 @@ static bool find_assets(SearchPaths *paths, Application *application, const Stri
     return true;
 }
 
-static const char *join(Arena *arena, const Strings *items, const char *separator, const char *terminator)
-{
-    Text text = {.arena = arena};
-    VECTOR_EACH(item, items) {
-        text_add(&text, item == items->items ? "" : separator);
-        text_add(&text, *item);
-        text_add(&text, terminator);
-    }
-    return text_string(&text);
-}
-
-static void set_path_properties(Arena *arena, Application *application, const Strings *manifests,
-                                const Strings *probing_folders)
+static void set_path_properties(Arena *arena, Application *application, const Strings *manifests, const Strings *probed)
 {
     const Property settings[] = {
-        {"TRUSTED_PLATFORM_ASSEMBLIES", join(arena, &application->trusted_assemblies, ":", "")},
-        {"NATIVE_DLL_SEARCH_DIRECTORIES", join(arena, &application->native_folders, "", "/:")},
-        {"PLATFORM_RESOURCE_ROOTS", join(arena, &application->resource_folders, "", "/:")},
+        {"TRUSTED_PLATFORM_ASSEMBLIES", search_paths_join(arena, &application->trusted_assemblies, ":", "")},
+        {"NATIVE_DLL_SEARCH_DIRECTORIES", search_paths_join(arena, &application->native_folders, "", "/:")},
+        {"PLATFORM_RESOURCE_ROOTS", search_paths_join(arena, &application->resource_folders, "", "/:")},
         {"APP_CONTEXT_BASE_DIRECTORY", path_join(arena, application->folder, "")},
-        {"APP_CONTEXT_DEPS_FILES", join(arena, manifests, ";", "")},
-        {"FX_DEPS_FILE", manifests->count > 1 ? manifests->items[manifests->count - 1] : ""},
-        {"PROBING_DIRECTORIES", join(arena, probing_folders, "", ":")},
+        {"APP_CONTEXT_DEPS_FILES", search_paths_join(arena, manifests, ";", "")},
+        {"FX_DEPS_FILE", application->install ? manifests->items[application->frameworks.count] : ""},
+        {"PROBING_DIRECTORIES", search_paths_join(arena, probed, "", ":")},
         {"RUNTIME_IDENTIFIER", RUNTIME_IDENTIFIER},
     };
     for (size_t index = 0; index < COUNT_OF(settings); index++)
@@ -146,12 +175,17 @@ bool application_resolve(Arena *arena, const char *path, Application *applicatio
     RuntimeConfig config = {0};
     if (!read_configuration(arena, application, &config, err) || !find_runtime(arena, application, &config, err))
         return false;
-    Strings manifests = list_manifests(arena, application);
-    SearchPaths paths = {.arena = arena, .probing_folders = existing_folders(arena, &config.probing_folders)};
+    const char *manifest = chosen_file(arena, application, &launch_options.manifest, ".deps.json", err);
+    if (!manifest)
+        return false;
+    Strings manifests = list_manifests(arena, application, manifest);
+    Strings probed = probing_folders(arena, &config);
+    application->package_folders = list_package_folders(arena, application, &config, &probed);
+    SearchPaths paths = {.arena = arena, .probing_folders = application->package_folders};
     if (!find_assets(&paths, application, &manifests, err))
         return false;
     application->properties = config.properties;
-    set_path_properties(arena, application, &manifests, &paths.probing_folders);
+    set_path_properties(arena, application, &manifests, &probed);
     add_startup_hooks(arena, &application->properties);
     return true;
 }

@@ -9,6 +9,8 @@ typedef struct Application {
     const char *folder;
     Frameworks frameworks;      /* none if it is self-contained */
     const char *runtime_folder; /* has CoreLib and its native libraries */
+    const char *install;        /* null if it is self-contained */
+    Strings package_folders;    /* stores and probing folders, for listed files that are not beside it */
     Strings trusted_assemblies;
     Strings native_folders;
     Strings resource_folders;

@@ -3,7 +3,8 @@
 
 #include "os/files.h"
 
-#define RUNTIME_IDENTIFIER "linux-x64"
+#define ARCHITECTURE "x64"
+#define RUNTIME_IDENTIFIER "linux-" ARCHITECTURE
 
 typedef enum AssetKind { ASSET_ASSEMBLY, ASSET_NATIVE, ASSET_RESOURCE, ASSET_KIND_COUNT } AssetKind;
 

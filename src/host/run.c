@@ -1,6 +1,7 @@
 #include "host/run.h"
 
 #include "corelib/process.h"
+#include "host/components.h"
 #include "host/runtime.h"
 #include "metadata/blob.h"
 #include "types/binder.h"
@@ -71,6 +72,7 @@ void host_run(const Application *application, int argument_count, char **argumen
     Module *module = self ? load_application(application->path, err) : NULL;
     if (!module)
         return;
+    components_start(application);
     runtime_start_corelib(properties);
     GcScope scope = gc_scope_open(self);
     Handle main_arguments = gc_root(self, runtime_set_command_line(application->path, argument_count, arguments));

@@ -1,8 +1,7 @@
 #include "host/runtime_config.h"
 
 #include "host/json.h"
-
-#include <stdlib.h>
+#include "host/launch.h"
 
 typedef struct ConfigReader {
     Arena *arena;
@@ -45,8 +44,9 @@ static bool read_framework(const ConfigReader *reader, const json_object *entry,
     if (!framework_version_parse(version, &request.version))
         return error_set(err, ERR_FILE_LOAD, "%s asks for %s '%s', which is not a version such as 10.0.0", reader->path,
                          request.name, version);
-    if (!read_policy(reader, entry, &request.policy, err) ||
-        !parse_policy(getenv("DOTNET_ROLL_FORWARD"), "DOTNET_ROLL_FORWARD", &request.policy, err))
+    const char *overriding = launch_value(&launch_options.roll_forward, "DOTNET_ROLL_FORWARD");
+    const char *overrider = launch_options.roll_forward.count ? "--roll-forward" : "DOTNET_ROLL_FORWARD";
+    if (!read_policy(reader, entry, &request.policy, err) || !parse_policy(overriding, overrider, &request.policy, err))
         return false;
     VECTOR_PUSH(reader->arena, requests, request);
     return true;
@@ -90,6 +90,8 @@ static bool read_settings(ConfigReader *reader, const json_object *settings, Run
 {
     read_properties(reader->arena, json_member(settings, "configProperties", json_type_object), &config->properties);
     read_probing_folders(reader->arena, settings, &config->probing_folders);
+    if (!config->target_framework)
+        config->target_framework = json_string_member(reader->arena, settings, "tfm");
     const json_object *single = json_member(settings, "framework", json_type_object);
     const json_object *several = json_member(settings, "frameworks", json_type_array);
     const json_object *included = json_member(settings, "includedFrameworks", json_type_array);

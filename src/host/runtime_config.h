@@ -17,6 +17,7 @@ typedef VECTOR(FrameworkRequest) FrameworkRequests;
 typedef struct RuntimeConfig {
     FrameworkRequests frameworks;
     FrameworkRequests included_frameworks; /* those that a self-contained application carries */
+    const char *target_framework;          /* such as "net10.0", or null */
     Properties properties;
     Strings probing_folders;
 } RuntimeConfig;

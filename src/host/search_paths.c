@@ -140,6 +140,13 @@ bool search_paths_add_application(SearchPaths *paths, const char *folder, const 
     return true;
 }
 
+bool search_paths_add_component(SearchPaths *paths, const char *path, const char *manifest, Error *err)
+{
+    const char *folder = path_folder(paths->arena, path);
+    return add_assembly(paths, new_layer(paths->arena, folder, NULL), path, err) &&
+           search_paths_add_application(paths, folder, manifest, err);
+}
+
 bool search_paths_add_framework(SearchPaths *paths, const char *folder, const char *manifest, Error *err)
 {
     return add_whole_folder(paths, new_layer(paths->arena, folder, manifest), err);
@@ -151,4 +158,15 @@ Strings search_paths_assemblies(const SearchPaths *paths)
     VECTOR_EACH(assembly, &paths->assemblies)
         VECTOR_PUSH(paths->arena, &files, (*assembly)->path);
     return files;
+}
+
+const char *search_paths_join(Arena *arena, const Strings *items, const char *separator, const char *terminator)
+{
+    Text text = {.arena = arena};
+    VECTOR_EACH(item, items) {
+        text_add(&text, item == items->items ? "" : separator);
+        text_add(&text, *item);
+        text_add(&text, terminator);
+    }
+    return text_string(&text);
 }

@@ -8,10 +8,21 @@
 #include "vm/linker.h"
 #include "vm/objects.h"
 
+#include <string.h>
+
 typedef struct ImportTarget {
     LazyTarget lazy;
     Method *method;
 } ImportTarget;
+
+static const HostImport *host_imports;
+static size_t host_import_count;
+
+void pinvoke_set_host_imports(const HostImport *imports, size_t count)
+{
+    host_imports = imports;
+    host_import_count = count;
+}
 
 const void *pinvoke_find_function(Method *method, Error *err)
 {
@@ -20,6 +31,10 @@ const void *pinvoke_find_function(Method *method, Error *err)
     uint32_t import = md_find(md, MD_IMPL_MAP_MEMBER, method->token);
     const char *file = md_string(md, MD_MODULE_REF_NAME, md_cell(md, MD_IMPL_MAP_SCOPE, import));
     const char *name = md_string(md, MD_IMPL_MAP_NAME, import);
+    for (size_t index = 0; module->assembly->is_corelib && index < host_import_count; index++) {
+        if (strcmp(host_imports[index].name, name) == 0)
+            return host_imports[index].function;
+    }
     void *library = library_load_import(file, module->assembly, library_search_path(module, method->token), err);
     if (!library)
         return NULL;

@@ -16,3 +16,11 @@ const void *pinvoke_find_function(Method *method, Error *err);
 /* A delegate of `type` that calls `function`; or, if that is a callback of ours, the delegate that it came from.
  * Null gives null. In MODE_MANAGED. */
 Object *pinvoke_delegate_for(const void *function, Type *type, Error *err);
+
+typedef struct HostImport {
+    const char *name;
+    const void *function;
+} HostImport;
+
+/* Binds CoreLib's imports of these names to the host's own functions. Call it before managed code runs. */
+void pinvoke_set_host_imports(const HostImport *imports, size_t count);

@@ -4,8 +4,31 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <cmocka.h>
+
+static bool starts_despite(uintptr_t obstacle)
+{
+    Error err;
+    return mmap((void *)obstacle, 1 << 20, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED &&
+           spaces_start(&err);
+}
+
+/* Runs first, since a process reserves its spaces only once. */
+static void the_spaces_fit_around_a_low_c_heap(MAYBE_UNUSED void **state)
+{
+    for (uintptr_t mebibytes = 32; mebibytes <= 1200; mebibytes += 32) {
+        pid_t child = fork();
+        if (child == 0)
+            _exit(starts_despite(mebibytes << 20) ? EXIT_SUCCESS : EXIT_FAILURE);
+        int status = -1;
+        waitpid(child, &status, 0);
+        assert_int_equal(status, 0);
+    }
+}
 
 static void every_space_lies_below_2_gib(MAYBE_UNUSED void **state)
 {
@@ -33,6 +56,7 @@ static void a_closed_arenas_memory_comes_back_zeroed(MAYBE_UNUSED void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_spaces_fit_around_a_low_c_heap),
         cmocka_unit_test(every_space_lies_below_2_gib),
         cmocka_unit_test(a_closed_arenas_memory_comes_back_zeroed),
     };

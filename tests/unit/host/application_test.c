@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "host/application.h"
 #include "host/install.h"
+#include "host/launch.h"
 
 #include <ftw.h>
 #include <setjmp.h>
@@ -54,6 +55,7 @@ static int create_folder(MAYBE_UNUSED void **state)
     snprintf(root, sizeof root, "/tmp/claret-host-test-XXXXXX");
     assert_non_null(mkdtemp(root));
     clearenv();
+    launch_options = (LaunchOptions){0};
     setenv("DOTNET_ROOT", path_join(&arena, root, "dotnet"), 1);
     install_base("8.0.11");
     install_base("10.0.2");
@@ -177,6 +179,46 @@ static void probing_folders_supply_what_is_not_local(MAYBE_UNUSED void **state)
     assert_true(has_path(&application.trusted_assemblies, "/packages/Lib/1.0/lib/A.dll"));
 }
 
+static void additional_manifests_draw_on_the_store(MAYBE_UNUSED void **state)
+{
+    configure(BASE_FRAMEWORK, "10.0.0", ", 'tfm': 'net10.0'");
+    write_file("one.deps.json", manifest("'runtime': {'lib/One.dll': {}}"));
+    write_file("more/shared/" BASE_FRAMEWORK "/10.0.3/a.deps.json", manifest("'runtime': {'lib/Two.dll': {}}"));
+    write_file("more/shared/" BASE_FRAMEWORK "/10.0.13/a.deps.json", manifest("'runtime': {'lib/New.dll': {}}"));
+    write_file("dotnet/store/x64/net10.0/Lib/1.0/lib/Two.dll", "");
+    setenv("DOTNET_ADDITIONAL_DEPS", arena_format(&arena, "%s/one.deps.json:%s/more:/absent.deps.json", root, root), 1);
+    assert_true(resolve());
+    assert_true(has_path(&application.trusted_assemblies, "/app/One.dll"));
+    assert_true(has_path(&application.trusted_assemblies, "/store/x64/net10.0/Lib/1.0/lib/Two.dll"));
+    assert_false(has_path(&application.trusted_assemblies, "/New.dll"));
+    assert_non_null(strstr(properties_get(&application.properties, "FX_DEPS_FILE"), "/10.0.12/"));
+}
+
+static void give_option(const char *name, const char *value)
+{
+    Strings *values = launch_find_option(name);
+    VECTOR_PUSH(&arena, values, value);
+}
+
+static void the_command_line_replaces_the_files(MAYBE_UNUSED void **state)
+{
+    configure("Absent", "1.0.0", "");
+    write_file("other.json", "{'runtimeOptions': {'framework': {'name': '" BASE_FRAMEWORK "', 'version': '8.0.0'}}}");
+    write_file("other.deps.json", manifest("'runtime': {'lib/A.dll': {}}"));
+    write_file("packages/Lib/1.0/lib/A.dll", "");
+    give_option("--runtimeconfig", path_join(&arena, root, "other.json"));
+    give_option("--depsfile", path_join(&arena, root, "other.deps.json"));
+    give_option("--additionalProbingPath", path_join(&arena, root, "packages"));
+    give_option("--roll-forward", "Major");
+    assert_true(resolve());
+    assert_true(has_path(&application.trusted_assemblies, "/packages/Lib/1.0/lib/A.dll"));
+    give_option("--fx-version", "10.0.2");
+    assert_true(resolve());
+    assert_true(text_ends_with(application.runtime_folder, "/10.0.2"));
+    give_option("--depsfile", "/absent.deps.json");
+    assert_fails_with("/absent.deps.json");
+}
+
 static void a_self_contained_application_needs_no_install(MAYBE_UNUSED void **state)
 {
     setenv("DOTNET_ROOT", path_join(&arena, root, "absent"), 1);
@@ -213,6 +255,8 @@ int main(void)
         cmocka_unit_test_setup_teardown(the_higher_version_of_an_assembly_wins, create_folder, remove_folder),
         cmocka_unit_test_setup_teardown(the_closest_platform_supplies_the_assets, create_folder, remove_folder),
         cmocka_unit_test_setup_teardown(probing_folders_supply_what_is_not_local, create_folder, remove_folder),
+        cmocka_unit_test_setup_teardown(additional_manifests_draw_on_the_store, create_folder, remove_folder),
+        cmocka_unit_test_setup_teardown(the_command_line_replaces_the_files, create_folder, remove_folder),
         cmocka_unit_test_setup_teardown(a_self_contained_application_needs_no_install, create_folder, remove_folder),
         cmocka_unit_test_setup_teardown(broken_files_are_named, create_folder, remove_folder),
     };
