@@ -9,6 +9,7 @@ Options options;
 typedef enum OptionKind {
     OPTION_FLAG,   /* a bool */
     OPTION_CHOICE, /* an enum, whose members are in the order of the values */
+    OPTION_NUMBER, /* a uint64_t */
     OPTION_STRING,
 } OptionKind;
 
@@ -22,9 +23,12 @@ typedef struct Option {
 
 static const Option table[] = {
     {"--tier", OPTION_CHOICE, offsetof(Options, tiers), "tiered|baseline|optimized", "which compilers to use"},
-    {"--gc-stress", OPTION_CHOICE, offsetof(Options, gc_stress), "off|alloc", "collect at every allocation"},
+    {"--gc-stress", OPTION_CHOICE, offsetof(Options, gc_stress), "off|alloc|sites|all",
+     "collect at allocations or safepoints"},
     {"--verify-heap", OPTION_FLAG, offsetof(Options, verify_heap), NULL, "check the heap at each collection"},
-    {"--verify-jit", OPTION_FLAG, offsetof(Options, verify_jit), NULL, "check the IR after each compiler pass"},
+    {"--verify-jit", OPTION_FLAG, offsetof(Options, verify_jit), NULL, "check the IR, registers and stack maps"},
+    {"--jit-stress", OPTION_NUMBER, offsetof(Options, jit_stress), "SEED", "make the compiler's choices at random"},
+    {"--jit-stress-only", OPTION_STRING, offsetof(Options, jit_stress_only), "PATTERN|BITS", "in these methods only"},
     {"--stats", OPTION_FLAG, offsetof(Options, stats), NULL, "print compiler and collector totals at exit"},
     {"--perf-map", OPTION_FLAG, offsetof(Options, perf_map), NULL, "name compiled code in /tmp/perf-PID.map"},
     {"--dump", OPTION_STRING, offsetof(Options, dump), "PATTERN", "print the IR and code of matching methods"},
@@ -49,6 +53,17 @@ static bool parse_choice(const Option *option, const char *value, unsigned *choi
     return error_set(err, ERR_ARGUMENT, "%s takes %s, not '%s'", option->name, option->values, value);
 }
 
+static bool parse_number(const Option *option, const char *value, uint64_t *number, Error *err)
+{
+    enum { MOST_DIGITS = 19 }; /* so that it cannot overflow */
+    size_t digits = strspn(value, "0123456789");
+    if (value[digits] || digits > MOST_DIGITS)
+        return error_set(err, ERR_ARGUMENT, "%s takes a number of up to %d digits, not '%s'", option->name, MOST_DIGITS,
+                         value);
+    *number = strtoull(value, NULL, 10);
+    return true;
+}
+
 static bool apply(const Option *option, const char *value, Options *target, Error *err)
 {
     void *field = (char *)target + option->offset;
@@ -62,6 +77,8 @@ static bool apply(const Option *option, const char *value, Options *target, Erro
         return error_set(err, ERR_ARGUMENT, "%s needs a value: %s=%s", option->name, option->name, option->values);
     if (option->kind == OPTION_CHOICE)
         return parse_choice(option, value, field, err);
+    if (option->kind == OPTION_NUMBER)
+        return parse_number(option, value, field, err);
     *(const char **)field = value;
     return true;
 }
@@ -107,11 +124,13 @@ static unsigned long stock_number(const char *name, unsigned long otherwise)
 
 static void read_stock_settings(Options *target)
 {
-    enum { PERF_JITDUMP_ONLY = 2 };
+    enum { PERF_JITDUMP_ONLY = 2, GC_STRESS_AT_ALLOCATIONS = 1 };
     if (stock_number("TieredCompilation", 1) == 0)
         target->tiers = TIERS_OPTIMIZED_ONLY;
-    if (stock_number("GCStress", 0) != 0)
-        target->gc_stress = GC_STRESS_ALLOC;
+    unsigned long gc_stress = stock_number("GCStress", 0);
+    if (gc_stress != 0) /* the other bits ask for collections at transitions and in generated code */
+        target->gc_stress = gc_stress == GC_STRESS_AT_ALLOCATIONS ? GC_STRESS_ALLOC : GC_STRESS_SITES;
+    target->jit_stress = stock_number("JitStress", target->jit_stress);
     if (stock_number("HeapVerify", 0) != 0)
         target->verify_heap = true;
     unsigned long perf_map = stock_number("PerfMapEnabled", 0);

@@ -5,13 +5,15 @@
 #include "base/text.h"
 
 typedef enum TierPolicy { TIERS_TIERED, TIERS_BASELINE_ONLY, TIERS_OPTIMIZED_ONLY } TierPolicy;
-typedef enum GcStress { GC_STRESS_OFF, GC_STRESS_ALLOC } GcStress;
+typedef enum GcStress { GC_STRESS_OFF, GC_STRESS_ALLOC, GC_STRESS_SITES, GC_STRESS_ALL } GcStress;
 
 typedef struct Options {
     TierPolicy tiers;
     GcStress gc_stress;
     bool verify_heap;
-    bool verify_jit; /* run the IR verifier after import and after each pass */
+    bool verify_jit;             /* check the IR after each pass, and the register allocation and stack maps */
+    uint64_t jit_stress;         /* the seed, or 0 */
+    const char *jit_stress_only; /* null, a pattern like `dump`, or binary digits that end the hash of a name */
     bool stats;
     bool perf_map;
     const char *dump; /* a text_matches pattern over "Namespace.Type::Method", or null */

@@ -41,9 +41,7 @@ static uint8_t *take_buffer(Attachment *attachment, const Request *request)
     mutators_retire_buffer(attachment);
     attachment->buffer = block_start(index);
     request->mutator->allocation_next = block_start(index) + request->size;
-    request->mutator->allocation_end = block_start(index + 1);
-    if (options.gc_stress) /* so that generated code comes back for the next object */
-        mutators_retire_buffer(attachment);
+    request->mutator->allocation_end = options.gc_stress ? request->mutator->allocation_next : block_start(index + 1);
     return block_start(index);
 }
 
@@ -72,7 +70,7 @@ static void zero(const Request *request, uint8_t *memory)
     if (is_large(request)) {
         bool may_skip = (request->flags & GC_UNINITIALIZED) && !request->has_references;
         heap_zero(block_of(memory), may_skip ? sizeof(Array) : request->size);
-    } else if (is_fixed(request)) {
+    } else if (is_fixed(request) || options.gc_stress) {
         memset(memory, 0, request->size);
     } else {
         heap_zero(block_of(memory), BLOCK_SIZE);
@@ -98,7 +96,7 @@ static MAY_GC uint8_t *allocate_slowly(const Request *request)
 {
     static const GcCollection last_resorts[] = {GC_COLLECT_ALL, GC_COLLECT_COMPACTING};
     uint64_t seen = gc_collection_count(0);
-    uint8_t *memory = options.gc_stress ? NULL : try_allocate(request, true);
+    uint8_t *memory = try_allocate(request, true);
     if (memory || request->size > policy.limit)
         return memory;
     collect_as_due(request->mutator, seen);
@@ -108,6 +106,20 @@ static MAY_GC uint8_t *allocate_slowly(const Request *request)
         memory = try_allocate(request, false);
     }
     return memory;
+}
+
+/* Under stress a buffer always looks full, so that every allocation comes here, and is zeroed an object at a time. */
+static MAY_GC uint8_t *allocate_under_stress(const Request *request, const void *place)
+{
+    Mutator *self = request->mutator;
+    collect_before_allocation(self, place);
+    const uint8_t *buffer = mutators_find(self)->buffer;
+    uint8_t *memory = self->allocation_next;
+    if (is_fixed(request) || is_large(request) || !buffer || request->size > (size_t)(buffer + BLOCK_SIZE - memory))
+        return allocate_slowly(request);
+    self->allocation_next = memory + request->size;
+    self->allocation_end = self->allocation_next;
+    return memset(memory, 0, request->size);
 }
 
 static Object *fail(Error *err)
@@ -128,6 +140,8 @@ Object *gc_allocate(Mutator *self, const MethodTable *table, size_t length, unsi
     uint8_t *memory = self->allocation_next;
     if (!is_fixed(&request) && !is_large(&request) && request.size <= (size_t)(self->allocation_end - memory))
         self->allocation_next = memory + request.size;
+    else if (options.gc_stress)
+        memory = allocate_under_stress(&request, __builtin_return_address(0));
     else
         memory = allocate_slowly(&request);
     if (!memory)

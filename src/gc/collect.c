@@ -141,6 +141,18 @@ void gc_collect(Mutator *self, GcCollection collection)
     collect(self, collection, CAUSE_REQUEST, 0);
 }
 
+void gc_collect_for_stress(Mutator *self)
+{
+    if (policy.extension == 0)
+        collect_as_due(self, gc_collection_count(0));
+}
+
+void collect_before_allocation(Mutator *self, const void *place)
+{
+    if (options.gc_stress != GC_STRESS_SITES || runtime.is_stress_due(self, place))
+        gc_collect_for_stress(self);
+}
+
 void gc_add_pressure(Mutator *self, int64_t bytes)
 {
     const int64_t most = (int64_t)LARGEST_LIMIT; /* keeps the sums from overflowing */

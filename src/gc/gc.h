@@ -22,8 +22,10 @@ typedef struct GcCallbacks {
     /* Reports the roots of all threads, the caller too. Called with the world stopped, maybe several times. It must
      * call no function of the collector. */
     void (*visit_thread_roots)(GcRootVisitor visit, void *context);
-    /* The finalization queue has grown. Called after restart_world, in MODE_MANAGED; must not block. */
+    /* The finalization queue has grown. Called after restart_world, in MODE_MANAGED; blocks only under stress. */
     void (*wake_finalizer)(void);
+    /* Under --gc-stress=sites: whether the allocation that is being made from `place` is to collect first. */
+    bool (*is_stress_due)(Mutator *self, const void *place);
 } GcCallbacks;
 
 /* Needs the options. Copies `callbacks`. `heap_limit` is the configured limit in bytes (System.GC.HeapHardLimit), or 0.
@@ -62,6 +64,8 @@ typedef enum GcCollection {
 } GcCollection;
 
 MAY_GC void gc_collect(Mutator *self, GcCollection collection);
+/* Under --gc-stress: a nursery collection, or now and then a full one. It does nothing while they are postponed. */
+MAY_GC void gc_collect_for_stress(Mutator *self);
 
 /* Native memory that objects keep alive, or with a negative count have released. It brings full collections forward. */
 MAY_GC void gc_add_pressure(Mutator *self, int64_t bytes);

@@ -187,9 +187,9 @@ static void make_available(BlockIndex index)
     first_free = MIN(first_free, index);
 }
 
-static void put_in_quarantine(BlockIndex index)
+static void put_in_quarantine(BlockIndex index, size_t used)
 {
-    heap_poison(block_start(index), block_start(index + 1));
+    heap_poison(block_start(index), block_start(index) + used);
     BlockIndex *place = &quarantine[quarantined % QUARANTINE_LENGTH];
     if (quarantined >= QUARANTINE_LENGTH)
         make_available(*place);
@@ -209,7 +209,7 @@ void heap_release(BlockIndex first)
     for (BlockIndex index = first; index < first + block.span; index++) {
         heap.blocks[index] = (Block){.kind = BLOCK_FREE, .is_committed = true};
         if (options.gc_stress)
-            put_in_quarantine(index);
+            put_in_quarantine(index, block.kind == BLOCK_SMALL && !block.is_indexed ? block.top : BLOCK_SIZE);
         else
             make_available(index);
     }

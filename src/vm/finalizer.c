@@ -1,5 +1,6 @@
 #include "vm/finalizer.h"
 
+#include "base/options.h"
 #include "gc/finalization.h"
 #include "types/known.h"
 #include "vm/call.h"
@@ -13,6 +14,7 @@ static struct {
     Condition progress;
     uint64_t requested;
     uint64_t completed; /* a round that began after this request has ended */
+    uint64_t abandoned; /* under stress: the last request that was not waited for to its end */
     _Atomic(Thread *) thread;
 } finalizer;
 
@@ -56,9 +58,29 @@ static uint64_t request_round(void)
     return request;
 }
 
+/* Lets the finalizers run while this thread stands still, so that a run repeats. They may need something that this
+ * thread holds, so it goes on if they block or take long, and does not wait again until they have caught up. */
+static void stand_by(Thread *self, uint64_t request)
+{
+    enum { PATIENCE_MILLISECONDS = 2000 };
+    Deadline deadline = deadline_after(PATIENCE_MILLISECONDS);
+    thread_enter_native(self);
+    mutex_lock(&finalizer.lock);
+    while (finalizer.completed < request && finalizer.completed >= finalizer.abandoned) {
+        condition_wait_until(&finalizer.progress, &finalizer.lock, deadline_after(1));
+        Thread *thread = finalizer.thread;
+        if (deadline_passed(deadline) || (thread && (thread->state & THREAD_WAITING)))
+            finalizer.abandoned = request;
+    }
+    mutex_unlock(&finalizer.lock);
+    thread_enter_managed(self);
+}
+
 void finalizer_wake(void)
 {
-    request_round();
+    uint64_t request = request_round();
+    if (options.gc_stress && thread_self() != finalizer.thread)
+        stand_by(thread_self(), request);
 }
 
 void finalizer_wait(Thread *self)

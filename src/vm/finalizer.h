@@ -9,7 +9,7 @@ typedef struct Thread Thread;
  * so that its managed id is 2. */
 MUST_USE bool finalizer_start(Error *err);
 
-/* GcCallbacks.wake_finalizer. Any thread; never blocks; may precede finalizer_start. */
+/* GcCallbacks.wake_finalizer. May precede finalizer_start. Only under --gc-stress does it wait for the finalizers. */
 void finalizer_wake(void);
 
 /* Returns once everything that is in the queue now has been finalized; at once on the finalizer thread itself. */

@@ -3,7 +3,9 @@
 #include <errno.h>
 #include <limits.h>
 
+#include "base/options.h"
 #include "vm/faults.h"
+#include "vm/gc_stress.h"
 
 enum { SPINS_BEFORE_SLEEP = 200, RECHECK_NANOSECONDS = 100000 };
 
@@ -11,10 +13,17 @@ static Mutex world_lock;
 static Thread *threads;
 static _Atomic uint32_t world_is_stopped;
 
+static uintptr_t resting_poll_limit(const Thread *thread)
+{
+    return options.gc_stress >= GC_STRESS_SITES ? POLL_LIMIT_STRESS : thread->stack_limit;
+}
+
 void thread_wait_for_world(Thread *self)
 {
     Mutator *mutator = &self->mutator;
-    while (atomic_load(&mutator->poll_limit) == UINTPTR_MAX) {
+    if (options.gc_stress >= GC_STRESS_SITES)
+        gc_stress_poll(self, __builtin_return_address(0));
+    while (atomic_load(&mutator->poll_limit) == POLL_LIMIT_STOP) {
         atomic_store(&mutator->mode, MODE_NATIVE);
         futex_wake(&mutator->mode, 1);
         while (atomic_load(&world_is_stopped))
@@ -50,12 +59,12 @@ void safepoint_stop_world(Thread *self)
     if (!mutex_try_lock(&world_lock)) {
         thread_enter_native(self);
         mutex_lock(&world_lock);
-        thread_enter_managed(self);
+        atomic_store(&self->mutator.mode, MODE_MANAGED); /* with no poll, which under stress would collect */
     }
     atomic_store(&world_is_stopped, true);
     THREAD_EACH(thread) {
         if (thread != self)
-            atomic_store(&thread->mutator.poll_limit, UINTPTR_MAX);
+            atomic_store(&thread->mutator.poll_limit, POLL_LIMIT_STOP);
     }
     os_fence_all_threads();
     THREAD_EACH(thread) {
@@ -68,7 +77,7 @@ void safepoint_stop_world(Thread *self)
 void safepoint_resume_world(MAYBE_UNUSED Thread *self)
 {
     THREAD_EACH(thread)
-        atomic_store(&thread->mutator.poll_limit, thread->stack_limit);
+        atomic_store(&thread->mutator.poll_limit, resting_poll_limit(thread));
     atomic_store(&world_is_stopped, false);
     mutex_unlock(&world_lock);
     futex_wake(&world_is_stopped, INT_MAX);
@@ -106,6 +115,6 @@ void safepoint_set_stack_limit(Thread *self, uintptr_t limit)
 {
     mutex_lock(&world_lock);
     self->stack_limit = limit;
-    atomic_store(&self->mutator.poll_limit, limit);
+    atomic_store(&self->mutator.poll_limit, resting_poll_limit(self));
     mutex_unlock(&world_lock);
 }

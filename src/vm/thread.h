@@ -67,13 +67,17 @@ static inline Thread *thread_self(void)
 
 /* Modes */
 
-/* Waits, in MODE_NATIVE, for as long as the world is stopped. */
+/* Poll limits that send every poll to its slow path: for vm/gc_stress.h, and to stop the world. */
+#define POLL_LIMIT_STRESS (UINTPTR_MAX - 1)
+#define POLL_LIMIT_STOP UINTPTR_MAX
+
+/* A poll's slow path. Waits, in MODE_NATIVE, for as long as the world is stopped; under stress it may collect. */
 MAY_GC void thread_wait_for_world(Thread *self);
 
 /* A safepoint for long loops in C, in MODE_MANAGED. */
 MAY_GC static inline void thread_poll(Thread *self)
 {
-    if (UNLIKELY(atomic_load_explicit(&self->mutator.poll_limit, memory_order_acquire) == UINTPTR_MAX))
+    if (UNLIKELY(atomic_load_explicit(&self->mutator.poll_limit, memory_order_acquire) >= POLL_LIMIT_STRESS))
         thread_wait_for_world(self);
 }
 

@@ -1,6 +1,7 @@
 #include "vm/thread_roots.h"
 
 #include "vm/finalizer.h"
+#include "vm/gc_stress.h"
 #include "vm/roots.h"
 #include "vm/safepoint.h"
 #include "vm/stack_walk.h"
@@ -122,6 +123,11 @@ static void restart_world(Mutator *self)
     safepoint_resume_world((Thread *)self);
 }
 
+static bool is_stress_due(Mutator *self, const void *place)
+{
+    return gc_stress_is_due((Thread *)self, place);
+}
+
 const GcCallbacks *thread_gc_callbacks(void)
 {
     static const GcCallbacks callbacks = {
@@ -129,6 +135,7 @@ const GcCallbacks *thread_gc_callbacks(void)
         .restart_world = restart_world,
         .visit_thread_roots = visit_thread_roots,
         .wake_finalizer = finalizer_wake,
+        .is_stress_due = is_stress_due,
     };
     return &callbacks;
 }

@@ -195,6 +195,10 @@ static void enqueue(MethodState *state)
     if (atomic_exchange(&state->stage, STAGE_SETTLED) == STAGE_SETTLED)
         return;
     count_calls(state, NEVER);
+    if (options.gc_stress || options.jit_stress) { /* a background thread would keep the run from repeating */
+        publish_better(state, try_optimize(state->counters.method));
+        return;
+    }
     mutex_lock(&lock);
     if (!queue.methods.capacity)
         queue.arena = arena_open();

@@ -61,7 +61,10 @@ static void define_types(void)
 
 int fake_start(size_t heap_limit)
 {
-    const GcCallbacks callbacks = {do_nothing, do_nothing, visit_stack, count_wake};
+    const GcCallbacks callbacks = {.stop_world = do_nothing,
+                                   .restart_world = do_nothing,
+                                   .visit_thread_roots = visit_stack,
+                                   .wake_finalizer = count_wake};
     Error err;
     if (!spaces_start(&err) || !gc_start(&callbacks, heap_limit, &err))
         return -1;
