@@ -9,3 +9,6 @@
 
 /* With `verify`, runs the verifier after each pass, and a failure names the pass. */
 MUST_USE bool opt_run(IrFunction *function, bool verify, Error *err);
+
+/* For tests: runs the comma-separated passes of jit/opt/passes.def in place of the pipeline, verifying after each. */
+MUST_USE bool opt_run_passes(IrFunction *function, const char *names, Error *err);

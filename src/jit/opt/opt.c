@@ -1,0 +1,147 @@
+#include "jit/opt/opt.h"
+#include "jit/opt/optimizer.h"
+#include "jit/verify/verify.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum PassId {
+#define OPT_PASS(name, text, function, need, limit) PASS_##name,
+#include "jit/opt/passes.def"
+#undef OPT_PASS
+    PASS_COUNT
+} PassId;
+
+typedef enum Need { REQUIRED, OPTIONAL } Need;
+
+enum { ANY_SIZE = INT32_MAX };
+
+typedef struct Pass {
+    const char *name;
+    bool (*run)(Optimizer *opt);
+    Need need;
+    uint32_t most_blocks;
+} Pass;
+
+static const Pass passes[PASS_COUNT] = {
+#define OPT_PASS(name, text, function, need, limit) {text, function, need, limit},
+#include "jit/opt/passes.def"
+#undef OPT_PASS
+};
+
+#define AFTER(name) (1u << PASS_##name)
+
+typedef struct Step {
+    PassId pass;
+    uint32_t triggers; /* if not empty, the step runs only if one of these changed something when it last ran */
+} Step;
+
+static const Step pipeline[] = {
+    {PASS_UNPOLL, 0},
+    {PASS_CLEANUP, 0},
+    {PASS_PROMOTE, 0},
+    {PASS_THREAD, 0},
+    {PASS_NUMBER, 0},
+    /* Numbering has removed dead paths and forwarded addresses, which frees more locals and settles more branches. */
+    {PASS_COPIES, 0},
+    {PASS_DEAD, AFTER(COPIES)},
+    {PASS_PROMOTE, 0},
+    {PASS_THREAD, 0},
+    {PASS_NUMBER, AFTER(PROMOTE) | AFTER(THREAD)},
+    {PASS_RANGES, 0},
+    {PASS_DIVIDE, 0},
+    {PASS_INVERT, 0},
+    {PASS_NUMBER, AFTER(DIVIDE) | AFTER(INVERT)},
+    {PASS_HOIST, 0},
+    {PASS_PEEL, 0},
+    {PASS_NUMBER, AFTER(HOIST) | AFTER(PEEL)},
+    {PASS_RANGES, AFTER(INVERT) | AFTER(HOIST) | AFTER(PEEL)},
+    {PASS_HOIST, AFTER(PEEL)},
+    {PASS_CLEANUP, 0},
+    {PASS_SELECT, 0},
+    {PASS_TAIL, 0},
+    {PASS_POLLS, 0},
+    {PASS_BARRIERS, 0},
+    {PASS_DEAD, 0},
+    {PASS_FAULTS, 0},
+    {PASS_LAYOUT, 0},
+};
+
+/* Takes the next name from a comma-separated list. */
+static bool next_pass(const char **names, PassId *id, Error *err)
+{
+    size_t length = strcspn(*names, ",");
+    for (*id = 0; *id < PASS_COUNT; ++*id) {
+        if (strlen(passes[*id].name) == length && memcmp(passes[*id].name, *names, length) == 0) {
+            *names += length + ((*names)[length] == ',');
+            return true;
+        }
+    }
+    return error_set(err, ERR_ARGUMENT, "the optimizer has no pass named \"%.*s\"", (int)length, *names);
+}
+
+static bool read_skipped_passes(uint32_t *skipped, Error *err)
+{
+    PassId id = 0;
+    for (const char *names = getenv("CLARET_SKIP_PASSES"); names && *names; *skipped |= 1u << id) {
+        if (!next_pass(&names, &id, err))
+            return error_note(err, "in CLARET_SKIP_PASSES");
+        if (passes[id].need == REQUIRED)
+            return error_set(err, ERR_ARGUMENT, "CLARET_SKIP_PASSES names %s, which cannot be skipped",
+                             passes[id].name);
+    }
+    return true;
+}
+
+static bool run_pass(Optimizer *opt, PassId id)
+{
+    opt->scratch = arena_open();
+    bool changed = opt->function->blocks.count <= passes[id].most_blocks && passes[id].run(opt);
+    arena_close(&opt->scratch);
+    return changed;
+}
+
+static bool verify_after(const Optimizer *opt, PassId id, Error *err)
+{
+    return ir_verify(opt->function, err) || error_note(err, "after the pass %s", passes[id].name);
+}
+
+static Optimizer open_optimizer(IrFunction *function)
+{
+    opt_find_predecessors(function);
+    return (Optimizer){.function = function, .graph = arena_open()};
+}
+
+bool opt_run(IrFunction *function, bool verify, Error *err)
+{
+    uint32_t skipped = 0;
+    if (!read_skipped_passes(&skipped, err))
+        return false;
+    Optimizer opt = open_optimizer(function);
+    uint32_t changed = 0;
+    bool is_valid = true;
+    for (const Step *step = pipeline; is_valid && step != pipeline + COUNT_OF(pipeline); step++) {
+        uint32_t bit = 1u << step->pass;
+        if (skipped & bit || (step->triggers && !(step->triggers & changed)))
+            continue;
+        changed = run_pass(&opt, step->pass) ? changed | bit : changed & ~bit;
+        is_valid = !verify || verify_after(&opt, step->pass, err);
+    }
+    arena_close(&opt.graph);
+    return is_valid;
+}
+
+bool opt_run_passes(IrFunction *function, const char *names, Error *err)
+{
+    Optimizer opt = open_optimizer(function);
+    bool is_valid = true;
+    for (PassId id = 0; is_valid && *names;) {
+        is_valid = next_pass(&names, &id, err);
+        if (is_valid) {
+            run_pass(&opt, id);
+            is_valid = verify_after(&opt, id, err);
+        }
+    }
+    arena_close(&opt.graph);
+    return is_valid;
+}

@@ -1,0 +1,64 @@
+/* irtool [--pass=a,b | --optimize] FILE: parses each function of an IR file, verifies it, runs the named passes or the
+ * whole optimizer, and prints the result. A function that fails is reported in its place, and the exit code is 1. */
+#include "jit/ir/text.h"
+#include "jit/opt/opt.h"
+#include "jit/verify/verify.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const char *read_file(Arena *arena, const char *path)
+{
+    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "r");
+    if (!file)
+        return NULL;
+    Text text = {.arena = arena};
+    char buffer[4096];
+    for (size_t count; (count = fread(buffer, 1, sizeof buffer, file)) > 0;)
+        text_add_bytes(&text, buffer, count);
+    fclose(file);
+    return text_string(&text);
+}
+
+static bool transform(IrFunction *function, const char *option, Error *err)
+{
+    if (!ir_verify(function, err))
+        return false;
+    if (!option)
+        return true;
+    if (strcmp(option, "--optimize") == 0)
+        return opt_run(function, true, err);
+    if (strncmp(option, "--pass=", strlen("--pass=")) == 0)
+        return opt_run_passes(function, option + strlen("--pass="), err);
+    return error_set(err, ERR_ARGUMENT, "unknown option %s", option);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2 || argc > 3) {
+        fputs("usage: irtool [--pass=a,b | --optimize] FILE\n", stderr);
+        return 2;
+    }
+    Arena arena = arena_open();
+    const char *cursor = read_file(&arena, argv[argc - 1]);
+    if (!cursor) {
+        perror(argv[argc - 1]);
+        return 2;
+    }
+    int status = 0;
+    for (bool can_continue = true; can_continue && *cursor;) {
+        Error err;
+        Text text = {.arena = &arena};
+        IrFunction *function = ir_parse(&arena, &cursor, &err);
+        can_continue = function != NULL;
+        if (function && transform(function, argc == 3 ? argv[1] : NULL, &err)) {
+            ir_print(&text, function);
+        } else {
+            text_format(&text, "error: %s\n", err.message);
+            status = 1;
+        }
+        puts(text_string(&text));
+    }
+    arena_close(&arena);
+    return status;
+}
