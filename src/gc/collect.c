@@ -36,7 +36,7 @@ bool gc_start(const GcCallbacks *callbacks, size_t heap_limit, Error *err)
     }
     runtime = *callbacks;
     policy_start(limit);
-    history_start();
+    statistics_start();
     return true;
 }
 

@@ -3,7 +3,7 @@
 
 #include "gc/statistics.h"
 
-void history_start(void);
+void statistics_start(void);
 
 /* `started` is when the world was asked to stop. */
 void history_begin(int generation, bool is_requested, uint64_t started);

@@ -11,7 +11,7 @@ static GcRecord current;
 static uint64_t origin;
 static uint64_t pause_start;
 
-void history_start(void)
+void statistics_start(void)
 {
     origin = clock_nanoseconds();
 }
