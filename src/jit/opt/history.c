@@ -4,7 +4,7 @@ enum { MAX_STEPS = 96 };
 
 static const Event beginning = {.write = {.footprint = FOOTPRINT_ALL}};
 
-History history_start(Optimizer *opt)
+History opt_history_start(Optimizer *opt)
 {
     History history = {opt, opt_survey_locals(opt), OPT_ARRAY(opt, const Event *, opt->function->block_count), NULL};
     opt_summarize_loops(opt, history.uses);
@@ -29,7 +29,7 @@ static uint64_t written_since(const Event *event, const Event *start)
     return footprint;
 }
 
-void history_enter(History *history, const IrBlock *block)
+void opt_history_enter(History *history, const IrBlock *block)
 {
     const Optimizer *opt = history->opt;
     const Event *start = block->dominator ? history->at_end[block->dominator->id] : NULL;
@@ -45,19 +45,19 @@ void history_enter(History *history, const IrBlock *block)
         add_event(history, NULL, &merged);
 }
 
-void history_record(History *history, IrInst *inst)
+void opt_history_record(History *history, IrInst *inst)
 {
     Access write = opt_write_of(history->uses, inst);
     if (write.footprint || inst->op == IR_NEW_OBJECT || inst->op == IR_NEW_ARRAY)
         add_event(history, inst, &write);
 }
 
-void history_leave(History *history, const IrBlock *block)
+void opt_history_leave(History *history, const IrBlock *block)
 {
     history->at_end[block->id] = history->now;
 }
 
-const Event *history_find(const History *history, const Access *read)
+const Event *opt_history_find(const History *history, const Access *read)
 {
     const Event *event = history->now;
     for (unsigned steps = 0; steps < MAX_STEPS; event = event->previous, steps++) {
@@ -74,7 +74,7 @@ static bool is_untouched_field(const IrInst *source, const Access *read)
     return source == read->base && source->op == IR_NEW_OBJECT && !read->index && read->offset >= OBJECT_DATA_OFFSET;
 }
 
-IrInst *history_forward(const History *history, const Event *event, const Access *read, IrInst *load)
+IrInst *opt_history_forward(const History *history, const Event *event, const Access *read, IrInst *load)
 {
     IrFunction *function = history->opt->function;
     const IrInst *source = event->inst;

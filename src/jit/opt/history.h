@@ -18,13 +18,13 @@ typedef struct History {
 } History;
 
 /* Blocks are entered in Optimizer.tree_order. */
-History history_start(Optimizer *opt);
-void history_enter(History *history, const IrBlock *block);
-void history_record(History *history, IrInst *inst);
-void history_leave(History *history, const IrBlock *block);
+History opt_history_start(Optimizer *opt);
+void opt_history_enter(History *history, const IrBlock *block);
+void opt_history_record(History *history, IrInst *inst);
+void opt_history_leave(History *history, const IrBlock *block);
 
 /* The newest event that may have given the location its contents. Two reads that find the same one are equal. */
-const Event *history_find(const History *history, const Access *read);
+const Event *opt_history_find(const History *history, const Access *read);
 
 /* The value that `load` gets from that event, made before it if need be, or NULL if that is not known. */
-IrInst *history_forward(const History *history, const Event *event, const Access *read, IrInst *load);
+IrInst *opt_history_forward(const History *history, const Event *event, const Access *read, IrInst *load);

@@ -41,8 +41,8 @@ static IrInst *number_load(const Numbering *numbering, IrInst *load)
     if (load->flags & IR_INVARIANT)
         return find_twin(numbering, load, &key);
     Access read = opt_read_of(numbering->history.uses, load);
-    const Event *event = history_find(&numbering->history, &read);
-    IrInst *value = history_forward(&numbering->history, event, &read, load);
+    const Event *event = opt_history_find(&numbering->history, &read);
+    IrInst *value = opt_history_forward(&numbering->history, event, &read, load);
     if (value)
         return value;
     key.inputs[2] = (uint32_t)(uintptr_t)event;
@@ -58,7 +58,7 @@ static IrInst *number_store(const Numbering *numbering, IrInst *store)
         ir_index(store) || store->offset < OBJECT_DATA_OFFSET)
         return store;
     Access write = opt_write_of(numbering->history.uses, store);
-    return history_find(&numbering->history, &write)->inst == base ? NULL : store;
+    return opt_history_find(&numbering->history, &write)->inst == base ? NULL : store;
 }
 
 static IrInst *number_comparison(const Numbering *numbering, IrInst *inst)
@@ -140,7 +140,7 @@ static void number_inst(Numbering *numbering, IrInst *inst, bool may_recur)
         number_new_insts(numbering, last_old, inst);
     if (result == inst) {
         facts_pass(&numbering->facts, inst);
-        history_record(&numbering->history, inst);
+        opt_history_record(&numbering->history, inst);
         return;
     }
     result = result ? opt_resolve(result) : NULL;
@@ -176,13 +176,13 @@ static void number_phi(const Numbering *numbering, IrInst *phi)
 static void number_block(Numbering *numbering, IrBlock *block)
 {
     facts_enter(&numbering->facts, block);
-    history_enter(&numbering->history, block);
+    opt_history_enter(&numbering->history, block);
     IR_EACH_PHI(block, phi)
         number_phi(numbering, phi);
     IR_EACH_INST(block, inst)
         if (inst->op != IR_PHI)
             number_inst(numbering, inst, true);
-    history_leave(&numbering->history, block);
+    opt_history_leave(&numbering->history, block);
     int outcome = block->last->op == IR_BRANCH ? facts_decide(&numbering->facts, block->last) : -1;
     if (outcome >= 0)
         opt_keep_successor(numbering->opt, block, 1 - (uint32_t)outcome);
@@ -193,7 +193,7 @@ static void number_block(Numbering *numbering, IrBlock *block)
 bool opt_number_values(Optimizer *opt)
 {
     opt_analyze(opt);
-    Numbering numbering = {opt, scoped_table_new(opt), facts_new(opt), history_start(opt)};
+    Numbering numbering = {opt, scoped_table_new(opt), facts_new(opt), opt_history_start(opt)};
     for (uint32_t i = 0; i < opt->function->blocks.count; i++) {
         IrBlock *block = opt->tree_order[i];
         if (block->dominator && !numbering.history.at_end[block->dominator->id])
