@@ -21,6 +21,9 @@ void text_format_list(Text *text, const char *format, va_list arguments);
 /* NUL-terminated and never null; valid until the next addition. */
 const char *text_string(const Text *text);
 
+/* Reads one code point, which must begin before `end`. */
+uint32_t utf8_decode(const uint8_t **cursor, const uint8_t *end);
+
 size_t utf16_length(const uint16_t *terminated);
 /* Both results are NUL-terminated. `length`, which may be null, receives the count without the NUL. */
 char *utf16_to_utf8(Arena *arena, const uint16_t *units, size_t count);

@@ -57,7 +57,7 @@ char *utf16_to_utf8(Arena *arena, const uint16_t *units, size_t count)
 }
 
 /* Follows table 3-7 of the Unicode standard. An ill-formed sequence ends before the first byte that cannot belong. */
-static uint32_t decode_utf8(const uint8_t **cursor, const uint8_t *end)
+uint32_t utf8_decode(const uint8_t **cursor, const uint8_t *end)
 {
     uint8_t lead = *(*cursor)++;
     if (lead < 0x80)
@@ -84,7 +84,7 @@ uint16_t *utf8_to_utf16(Arena *arena, const char *bytes, size_t count, size_t *l
     uint16_t *out = units;
     const uint8_t *end = (const uint8_t *)bytes + count;
     for (const uint8_t *cursor = (const uint8_t *)bytes; cursor != end;) {
-        uint32_t point = decode_utf8(&cursor, end);
+        uint32_t point = utf8_decode(&cursor, end);
         if (point >= FIRST_SUPPLEMENTARY) {
             *out++ = (uint16_t)(HIGH_SURROGATE + ((point - FIRST_SUPPLEMENTARY) >> 10));
             point = LOW_SURROGATE + (point & 0x3FF);

@@ -1,14 +1,13 @@
 /* Delegate's entry points, and the rules by which reflection binds a delegate to a method. */
 #include "vm/delegates.h"
 
+#include "base/any_case.h"
 #include "corelib/entry_points.h"
 #include "types/cast.h"
 #include "vm/cells.h"
 #include "vm/member_objects.h"
 
 #include <string.h>
-#include <strings.h>
-
 /* DelegateBindingFlags. */
 enum {
     BIND_STATIC_ONLY = 0x1,
@@ -114,7 +113,7 @@ static WideBool bind_to_method(ObjectHandleOnStack delegate, ObjectHandleOnStack
 
 static bool has_name(const Method *method, const char *name, uint32_t flags)
 {
-    return (flags & BIND_IGNORE_CASE ? strcasecmp : strcmp)(method->name, name) == 0;
+    return (flags & BIND_IGNORE_CASE ? any_case_compare : strcmp)(method->name, name) == 0;
 }
 
 static WideBool bind_to_name(ObjectHandleOnStack delegate, ObjectHandleOnStack target, QCallTypeHandle owner,

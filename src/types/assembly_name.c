@@ -1,6 +1,6 @@
 #include "types/assembly_name.h"
 
-#include "base/map.h"
+#include "base/any_case.h"
 
 #include <sha1.h>
 #include <strings.h>
@@ -101,7 +101,7 @@ bool assembly_name_is_neutral(const AssemblyName *name)
 
 bool assembly_name_same_slot(const AssemblyName *a, const AssemblyName *b)
 {
-    if (strcasecmp(a->name, b->name) != 0)
+    if (any_case_compare(a->name, b->name) != 0)
         return false;
     if (assembly_name_is_neutral(a) || assembly_name_is_neutral(b))
         return assembly_name_is_neutral(a) == assembly_name_is_neutral(b);
@@ -121,9 +121,5 @@ bool assembly_name_version_satisfies(const AssemblyName *found, const AssemblyNa
 
 uint64_t assembly_name_hash(const char *name)
 {
-    enum { ASCII_CASE_BIT = 0x20 };
-    uint64_t hash = 0;
-    for (; *name; name++)
-        hash = hash_combine(hash, (uint8_t)*name | ASCII_CASE_BIT);
-    return hash;
+    return any_case_hash(name);
 }

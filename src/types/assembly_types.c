@@ -1,7 +1,7 @@
 /* types/assembly_types.c: from the name of a type to the row that defines it. */
 #include "types/assembly.h"
 
-#include <strings.h>
+#include "base/any_case.h"
 
 /* Real chains of forwarders have two or three links; a longer one is a cycle. */
 enum { FORWARDING_LIMIT = 64 };
@@ -91,10 +91,10 @@ Token module_lookup_type_any_case(Module *module, Token enclosing, const char *n
     if (exact)
         return exact;
     if (enclosing)
-        return lookup_nested(&module->md, enclosing, name_space, name, strcasecmp);
+        return lookup_nested(&module->md, enclosing, name_space, name, any_case_compare);
     const TypeNameTable *names = name_table(module);
     for (uint32_t index = 0; index <= names->mask; index++) {
-        if (is_named(&module->md, names->slots[index], name_space, name, strcasecmp))
+        if (is_named(&module->md, names->slots[index], name_space, name, any_case_compare))
             return names->slots[index];
     }
     return 0;

@@ -1,8 +1,8 @@
 #include "types/binder_paths.h"
 
+#include "base/any_case.h"
 #include "base/vector.h"
 
-#include <strings.h>
 #include <unistd.h>
 
 typedef VECTOR(const char *) PathList;
@@ -31,7 +31,7 @@ static PathList split_paths(const char *joined)
 
 static bool file_is_named(const void *file, const void *name)
 {
-    return strcasecmp(((const TrustedFile *)file)->name, name) == 0;
+    return any_case_compare(((const TrustedFile *)file)->name, name) == 0;
 }
 
 const char *binder_paths_trusted(const char *name)

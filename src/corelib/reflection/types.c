@@ -1,15 +1,9 @@
 /* corelib/reflection/types.c: what reflection asks about a type itself, and the types that it makes from one. */
 #include "corelib/reflection/results.h"
-#include "metadata/attributes.h"
 #include "metadata/blob.h"
 #include "types/assembly.h"
 #include "types/names.h"
 #include "vm/assembly_objects.h"
-
-#include <md5.h>
-#include <stdlib.h>
-
-enum { GUID_SIZE = 16, GUID_TEXT_LENGTH = 36 };
 
 static void get_type_object(uintptr_t handle, ObjectHandleOnStack result, Error *err)
 {
@@ -119,51 +113,6 @@ static int32_t get_size(QCallTypeHandle handle)
 {
     const Type *type = qcall_type(handle);
     return type->is_open || type->storage == STORAGE_VOID ? -1 : (int32_t)type->size;
-}
-
-/* The first three groups of a GUID are little-endian in memory. */
-static bool parse_guid(Bytes text, uint8_t *guid)
-{
-    static const uint8_t digit_offsets[GUID_SIZE] = {6, 4, 2, 0, 11, 9, 16, 14, 19, 21, 24, 26, 28, 30, 32, 34};
-    if (text.size != GUID_TEXT_LENGTH)
-        return false;
-    for (size_t index = 0; index < GUID_SIZE; index++) {
-        const uint8_t *digits = text.data + digit_offsets[index];
-        char pair[] = {(char)digits[0], (char)digits[1], '\0'};
-        char *end;
-        guid[index] = (uint8_t)strtoul(pair, &end, 16);
-        if (*end)
-            return false;
-    }
-    return true;
-}
-
-/* A name-based GUID of version 3 (RFC 4122, 4.3). */
-static void derive_guid(const Type *type, uint8_t *guid)
-{
-    Arena scratch = arena_open();
-    Text name = {.arena = &scratch};
-    names_add_type(&name, type, NAME_FORMAT_NAMESPACE | NAME_FORMAT_FULL_ARGUMENTS | NAME_FORMAT_ASSEMBLY);
-    MD5_CTX digest;
-    MD5Init(&digest);
-    MD5Update(&digest, (const uint8_t *)text_string(&name), name.length);
-    MD5Final(guid, &digest);
-    guid[7] = (guid[7] & 0x0F) | 0x30;
-    guid[8] = (guid[8] & 0x3F) | 0x80;
-    arena_close(&scratch);
-}
-
-static void get_guid(const Type *type, uint8_t *guid, Error *err)
-{
-    Bytes arguments;
-    if (!md_find_attribute(&type->module->md, type->token, "System.Runtime.InteropServices", "GuidAttribute",
-                           &arguments)) {
-        derive_guid(type, guid);
-        return;
-    }
-    BlobReader reader = blob_reader(arguments);
-    if (!parse_guid(blob_string(&reader), guid))
-        error_set(err, ERR_CUSTOM_ATTRIBUTE_FORMAT, "The GuidAttribute of '%s' does not hold a GUID.", type->name);
 }
 
 static WideBool is_collectible(QCallTypeHandle type)

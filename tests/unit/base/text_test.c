@@ -1,3 +1,4 @@
+#include "base/any_case.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -61,9 +62,19 @@ static void an_error_may_quote_itself_and_is_cut_when_long(MAYBE_UNUSED void **s
     assert_string_equal(error_exception_name(err.kind), "System.TypeLoadException");
 }
 
+static void case_is_ignored_beyond_ascii(MAYBE_UNUSED void **state)
+{
+    assert_int_equal(any_case_compare("Größe.Жук", "GRÖßE.жУК"), 0);
+    assert_int_equal(any_case_hash("Größe.Жук"), any_case_hash("GRÖßE.жУК"));
+    assert_int_not_equal(any_case_compare("ı", "I"), 0);
+    assert_int_not_equal(any_case_compare("é", "è"), 0);
+    assert_int_not_equal(any_case_compare("a\xC3", "a"), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(case_is_ignored_beyond_ascii),
         cmocka_unit_test(formatting_grows_the_text),
         cmocka_unit_test(every_width_survives_a_round_trip),
         cmocka_unit_test(ill_formed_text_becomes_replacement_characters),
