@@ -1,6 +1,6 @@
 /* corelib/assembly_types.c: finding and listing the types of an assembly. */
 #include "corelib/entry_points.h"
-#include "types/assembly.h"
+#include "types/dynamic_module.h"
 #include "types/type.h"
 #include "vm/call.h"
 #include "vm/exceptions.h"
@@ -52,6 +52,8 @@ static MAY_GC Object *find_type(Arena *scratch, Module *module, const TypeQuery 
         found.row =
             token_row(lookup_full_name(scratch, query->lookup, found.module, enclosing, query->nested_names[i]));
     }
+    if (found.module->dynamic && !dynamic_type_is_complete(found.module, token_make(MD_TYPE_DEF, found.row)))
+        return NULL;
     return found.row > MODULE_TYPE_ROW ? defined_type_object(found.module, found.row, err) : NULL;
 }
 

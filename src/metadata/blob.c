@@ -70,6 +70,27 @@ Token blob_type_token(BlobReader *reader)
     return token_make(tables[coded & 3], coded >> 2);
 }
 
+size_t blob_compress(uint32_t value, uint8_t bytes[BLOB_COMPRESSED_LIMIT])
+{
+    size_t size = 1;
+    if (value >= 0x4000) {
+        size = 4;
+        value |= 0xC0000000;
+    } else if (value >= 0x80) {
+        size = 2;
+        value |= 0x8000;
+    }
+    for (size_t i = 0; i < size; i++)
+        bytes[i] = (uint8_t)(value >> 8 * (size - 1 - i));
+    return size;
+}
+
+size_t blob_compress_type_token(Token token, uint8_t bytes[BLOB_COMPRESSED_LIMIT])
+{
+    uint32_t tag = token_table(token) == MD_TYPE_SPEC ? 2 : token_table(token) == MD_TYPE_REF;
+    return blob_compress(token_row(token) << 2 | tag, bytes);
+}
+
 Bytes blob_string(BlobReader *reader)
 {
     if (blob_peek(reader) != NULL_STRING)

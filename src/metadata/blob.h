@@ -128,6 +128,12 @@ Token blob_type_token(BlobReader *reader);
 /* A custom attribute's SerString: UTF-8, not terminated. The null string has null data. */
 Bytes blob_string(BlobReader *reader);
 
+enum { BLOB_COMPRESSED_LIMIT = 4 };
+
+/* The reverse of blob_compressed and of blob_type_token. They return how many bytes they wrote. */
+size_t blob_compress(uint32_t value, uint8_t bytes[BLOB_COMPRESSED_LIMIT]);
+size_t blob_compress_type_token(Token token, uint8_t bytes[BLOB_COMPRESSED_LIMIT]);
+
 void blob_skip_modifiers(BlobReader *reader);
 /* One type, with any modifiers, `pinned` or sentinel before it. */
 void blob_skip_type(BlobReader *reader);

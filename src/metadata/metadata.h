@@ -39,6 +39,7 @@ typedef struct Metadata {
     uint32_t row_counts[MD_TABLE_COUNT];
     MdCells columns[MD_COLUMN_COUNT];
     _Atomic(uint32_t *) orders[MD_COLUMN_COUNT]; /* rows by ascending cell, made when an unsorted column is searched */
+    struct MdGrowth *growth;                     /* null unless the tables grow: see metadata/writer.h */
 } Metadata;
 
 /* `root` starts at the metadata signature. It and `name` must outlive `md`. */
@@ -49,7 +50,7 @@ const char *md_table_name(MdTable table);
 
 static inline uint32_t md_row_count(const Metadata *md, MdTable table)
 {
-    return table < MD_TABLE_COUNT ? md->row_counts[table] : 0;
+    return table < MD_TABLE_COUNT ? __atomic_load_n(&md->row_counts[table], __ATOMIC_ACQUIRE) : 0;
 }
 
 static inline bool md_has_token(const Metadata *md, Token token)
@@ -61,7 +62,7 @@ static inline bool md_has_token(const Metadata *md, Token token)
 static inline uint32_t md_cell(const Metadata *md, MdColumn column, uint32_t row)
 {
     const MdCells *cells = &md->columns[column];
-    if (UNLIKELY(row - 1 >= cells->count))
+    if (UNLIKELY(row - 1 >= __atomic_load_n(&cells->count, __ATOMIC_ACQUIRE)))
         return 0;
     const uint8_t *cell = cells->first + (size_t)(row - 1) * cells->stride;
     return cells->width == 2 ? load_u16(cell) : load_u32(cell);

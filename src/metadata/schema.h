@@ -28,5 +28,8 @@ typedef struct CodedSchema {
 extern const ColumnSchema md_column_schemas[MD_COLUMN_COUNT];
 extern const CodedSchema md_coded_schemas[CODED_COUNT];
 
+/* The cell that points at `target`, or 0 if the column cannot. */
+uint32_t md_encode_target(const ColumnSchema *schema, Token target);
+
 /* The signature of the metadata root (II.24.2.1). */
 enum { MD_SIGNATURE = 0x424A5342, MD_GUID_SIZE = 16 };

@@ -1,10 +1,13 @@
 /* metadata/search.c: finds the rows that belong to another row. */
+#include "metadata/growth.h"
 #include "metadata/schema.h"
 
 #include <stdlib.h>
 
 MdRows md_members(const Metadata *md, MdColumn list, uint32_t row)
 {
+    if (UNLIKELY(md->growth))
+        return growth_rows(md, list, row);
     uint32_t limit = md->row_counts[md_column_schemas[list].target] + 1;
     uint32_t first = md_cell(md, list, row);
     uint32_t end = row < md->columns[list].count ? md_cell(md, list, row + 1) : limit;
@@ -31,6 +34,8 @@ static uint32_t count_below(const Metadata *md, MdColumn column, MdRows rows, ui
 
 uint32_t md_member_owner(const Metadata *md, MdColumn list, uint32_t member)
 {
+    if (UNLIKELY(md->growth))
+        return growth_member_owner(md, list, member);
     uint32_t owner = count_below(md, list, (MdRows){.first = 1, .count = md->columns[list].count}, member + 1);
     MdRows members = md_members(md, list, owner);
     return member - members.first < members.count ? owner : 0;
@@ -67,8 +72,7 @@ static const uint32_t *sorted_order(const Metadata *md, MdColumn column)
     return published;
 }
 
-/* The cell that points at `target`, or 0 if the column cannot. */
-static uint32_t encode_target(const ColumnSchema *schema, Token target)
+uint32_t md_encode_target(const ColumnSchema *schema, Token target)
 {
     if (token_is_nil(target))
         return 0;
@@ -86,10 +90,14 @@ static uint32_t encode_target(const ColumnSchema *schema, Token target)
 MdRows md_find_all(const Metadata *md, MdColumn column, Token target)
 {
     const ColumnSchema *schema = &md_column_schemas[column];
-    uint32_t value = encode_target(schema, target);
+    uint32_t value = md_encode_target(schema, target);
     MdRows all = {.first = 1, .count = md->columns[column].count};
     if (value == 0 || all.count == 0)
         return (MdRows){0};
+    if (UNLIKELY(md->growth)) {
+        ASSERT(schema->is_key || schema->kind == CELL_ROW); /* only these are indexed */
+        return growth_rows(md, column, value);
+    }
     if (!schema->is_key || !(md->sorted_tables >> schema->table & 1))
         all.list = sorted_order(md, column);
     uint32_t start = count_below(md, column, all, value);

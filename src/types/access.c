@@ -20,6 +20,8 @@ static Trust trust_between(const Assembly *accessor, const Assembly *target)
         trust = TRUST_UNLIMITED;
     else
         trust = assembly_is_friend(target, accessor) ? TRUST_FRIEND : TRUST_PUBLIC;
+    if (trust != TRUST_UNLIMITED && (accessor->is_dynamic || target->is_dynamic))
+        return trust; /* an attribute may yet be added */
     Loader *loader = loader_global();
     loader_lock(loader);
     map_put(&loader->tables, &trusts, key, (void *)(uintptr_t)trust);

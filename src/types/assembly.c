@@ -4,6 +4,7 @@
 #include "metadata/blob.h"
 #include "types/assembly_names.def"
 #include "types/binder.h"
+#include "types/dynamic_module.h"
 
 #include <strings.h>
 
@@ -130,16 +131,28 @@ bool module_method_body(const Module *module, uint32_t row, Arena *arena, IlBody
     uint32_t rva = md_cell(md, MD_METHOD_DEF_RVA, row);
     if (rva == 0)
         return module_bad_image(module, err, "method %s has no body", md_string(md, MD_METHOD_DEF_NAME, row));
-    if (LIKELY(il_body_read(arena, pe_from_rva(&module->image, rva), body, err)))
+    if (module->dynamic)
+        *body = *dynamic_body(module, token_make(MD_METHOD_DEF, row));
+    if (LIKELY(module->dynamic ? il_body_check_clauses(body, err)
+                               : il_body_read(arena, pe_from_rva(&module->image, rva), body, err)))
         return true;
     return error_note(err, "in method %s of '%s'", md_string(md, MD_METHOD_DEF_NAME, row), module->image.name);
+}
+
+static const uint8_t *find_field_data(const Module *module, Token field, size_t size)
+{
+    if (module->dynamic) {
+        const Bytes *data = dynamic_field_data(module, field);
+        return data && data->size >= size ? data->data : NULL;
+    }
+    uint32_t placement = md_find(&module->md, MD_FIELD_RVA_FIELD, field);
+    return placement ? pe_at_rva(&module->image, md_cell(&module->md, MD_FIELD_RVA_RVA, placement), size) : NULL;
 }
 
 const uint8_t *module_field_data(const Module *module, uint32_t row, size_t size, Error *err)
 {
     const Metadata *md = &module->md;
-    uint32_t placement = md_find(md, MD_FIELD_RVA_FIELD, token_make(MD_FIELD, row));
-    const uint8_t *data = placement ? pe_at_rva(&module->image, md_cell(md, MD_FIELD_RVA_RVA, placement), size) : NULL;
+    const uint8_t *data = find_field_data(module, token_make(MD_FIELD, row), size);
     if (!data)
         module_bad_image(module, err, "the data of field %s is missing", md_string(md, MD_FIELD_NAME, row));
     return data;

@@ -22,6 +22,7 @@ typedef struct Module {
     Loader *loader;
     PeImage image; /* zeroed but for the name in a dynamic assembly */
     Metadata md;
+    struct DynamicModule *dynamic; /* null unless it belongs to an AssemblyBuilder: see types/dynamic_module.h */
     /* What rows have resolved to, indexed by row and null until then. Test the token with md_has_token first. */
     _Atomic(Type *) *type_defs;
     _Atomic(Type *) *type_refs;

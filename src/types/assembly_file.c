@@ -1,7 +1,6 @@
 #include "types/assembly_file.h"
 
 #include "metadata/attributes.h"
-#include "metadata/blank.h"
 #include "types/assembly_names.def"
 
 #include <stdlib.h>
@@ -73,28 +72,9 @@ bool assembly_file_open_bytes(AssemblyFile *file, Bytes bytes, Error *err)
     return close_unless(pe_open_memory(&file->image, MEMORY_NAME, bytes, err) && read_image(file, err), file);
 }
 
-bool assembly_file_open_blank(AssemblyFile *file, const AssemblyName *name, const uint8_t mvid[16],
-                              uint32_t hash_algorithm, Error *err)
+void assembly_file_open_blank(AssemblyFile *file, const DynamicIdentity *identity)
 {
-    uint16_t version[VERSION_PARTS];
-    for (int i = 0; i < VERSION_PARTS; i++)
-        version[i] = name->version[i] == VERSION_UNSPECIFIED ? 0 : name->version[i];
-    BlankAssembly blank = {
-        .name = name->name,
-        .culture = name->culture ? name->culture : "",
-        .module_name = "RefEmit_InMemoryManifestModule",
-        .version = version,
-        .mvid = mvid,
-        .flags = name->flags,
-        .hash_algorithm = hash_algorithm,
-        .public_key = name->key,
-    };
-    *file = (AssemblyFile){.image.name = DYNAMIC_NAME, .is_dynamic = true};
-    Arena scratch = arena_open();
-    Bytes root = md_generate_blank(&scratch, &blank);
-    bool copied = keep_copy(file, &root, err);
-    arena_close(&scratch);
-    return close_unless(copied && read_manifest(file, root, err), file);
+    *file = (AssemblyFile){.name = *identity->name, .image.name = DYNAMIC_NAME, .dynamic = identity};
 }
 
 void assembly_file_close(AssemblyFile *file)
@@ -122,6 +102,11 @@ static Module *new_module(Assembly *assembly, const AssemblyFile *file)
         module->image.name = assembly->path;
         module->md.name = assembly->path;
     }
+    if (file->dynamic) {
+        dynamic_module_start(module, file->dynamic);
+        assembly->name = assembly_name_read(&module->md, token_make(MD_ASSEMBLY, 1));
+        return module;
+    }
     module->type_defs = row_cache(module, MD_TYPE_DEF);
     module->type_refs = row_cache(module, MD_TYPE_REF);
     module->type_specs = row_cache(module, MD_TYPE_SPEC);
@@ -140,7 +125,7 @@ Assembly *assembly_file_adopt(AssemblyFile *file, Loader *loader, LoadContext *c
     assembly->loader = loader;
     assembly->context = context;
     assembly->path = file->path ? loader_string(loader, file->path) : NULL;
-    assembly->is_dynamic = file->is_dynamic;
+    assembly->is_dynamic = file->dynamic != NULL;
     assembly->module = new_module(assembly, file);
     return assembly;
 }

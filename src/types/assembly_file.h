@@ -2,7 +2,7 @@
  * Opening takes nothing from a loader, so a file that turns out to be unwanted leaves no trace. */
 #pragma once
 
-#include "types/assembly.h"
+#include "types/dynamic_module.h"
 
 typedef struct AssemblyFile {
     AssemblyName name;
@@ -10,13 +10,12 @@ typedef struct AssemblyFile {
     Metadata md;
     const char *path; /* null unless it is a mapped file; borrowed */
     void *copy;       /* the bytes of one that came from memory */
-    bool is_dynamic;
+    const DynamicIdentity *dynamic; /* null unless it is an AssemblyBuilder's; borrowed */
 } AssemblyFile;
 
 MUST_USE bool assembly_file_open(AssemblyFile *file, const char *path, Error *err);
 MUST_USE bool assembly_file_open_bytes(AssemblyFile *file, Bytes bytes, Error *err);
-MUST_USE bool assembly_file_open_blank(AssemblyFile *file, const AssemblyName *name, const uint8_t mvid[16],
-                                       uint32_t hash_algorithm, Error *err);
+void assembly_file_open_blank(AssemblyFile *file, const DynamicIdentity *identity);
 void assembly_file_close(AssemblyFile *file);
 
 /* Moves the file into a new assembly of `loader`; it must not be closed afterwards. */

@@ -1,5 +1,5 @@
 /* types/assembly_types.c: from the name of a type to the row that defines it. */
-#include "types/assembly.h"
+#include "types/internal.h"
 
 #include "base/any_case.h"
 
@@ -30,33 +30,44 @@ static bool is_top_level(const Metadata *md, Token type)
     return (md_cell(md, MD_TYPE_DEF_FLAGS, row) & TYPE_ATTR_VISIBILITY_MASK) <= TYPE_ATTR_PUBLIC;
 }
 
-static void add_names(TypeNameTable *names, const Metadata *md, MdTable table, MdColumn name_column)
+static void add_name(TypeNameTable *names, const Metadata *md, Token type, MdColumn name_column)
 {
-    for (uint32_t row = 1; row <= md_row_count(md, table); row++) {
-        Token type = token_make(table, row);
-        if (!is_top_level(md, type))
-            continue;
-        uint32_t index = (uint32_t)hash_string(md_string(md, name_column, row));
-        while (names->slots[index & names->mask])
-            index++;
-        names->slots[index & names->mask] = type;
-    }
+    if (!is_top_level(md, type))
+        return;
+    uint32_t index = (uint32_t)hash_string(md_string(md, name_column, token_row(type)));
+    while (names->slots[index & names->mask])
+        index++;
+    __atomic_store_n(&names->slots[index & names->mask], type, __ATOMIC_RELEASE);
 }
 
-static const TypeNameTable *name_table(Module *module)
+static TypeNameTable *new_name_table(Module *module)
 {
-    TypeNameTable *published = atomic_load(&module->type_names);
-    if (LIKELY(published))
-        return published;
     const Metadata *md = &module->md;
     uint32_t capacity = 4;
     while (capacity < 2 * (md_row_count(md, MD_TYPE_DEF) + md_row_count(md, MD_EXPORTED_TYPE)))
         capacity *= 2;
     TypeNameTable *names = loader_allocate(module->loader, sizeof *names + capacity * sizeof(Token));
     names->mask = capacity - 1;
-    add_names(names, md, MD_TYPE_DEF, MD_TYPE_DEF_NAME);
-    add_names(names, md, MD_EXPORTED_TYPE, MD_EXPORTED_TYPE_NAME);
-    return atomic_compare_exchange_strong(&module->type_names, &published, names) ? names : published;
+    for (uint32_t row = 1; row <= md_row_count(md, MD_TYPE_DEF); row++)
+        add_name(names, md, token_make(MD_TYPE_DEF, row), MD_TYPE_DEF_NAME);
+    for (uint32_t row = 1; row <= md_row_count(md, MD_EXPORTED_TYPE); row++)
+        add_name(names, md, token_make(MD_EXPORTED_TYPE, row), MD_EXPORTED_TYPE_NAME);
+    return names;
+}
+
+static const TypeNameTable *name_table(Module *module)
+{
+    TypeNameTable *published = atomic_load(&module->type_names);
+    return LIKELY(published) ? published : PUBLISH(&module->type_names, new_name_table(module));
+}
+
+void module_add_type_name(Module *module, Token type)
+{
+    TypeNameTable *names = module->type_names;
+    if (names && 2 * token_row(type) <= names->mask)
+        add_name(names, &module->md, type, MD_TYPE_DEF_NAME);
+    else
+        module->type_names = new_name_table(module);
 }
 
 static Token lookup_nested(const Metadata *md, Token enclosing, const char *name_space, const char *name,
@@ -105,7 +116,7 @@ uint32_t module_find_nested_type(Module *module, uint32_t enclosing_row, const c
     return token_row(module_lookup_type(module, token_make(MD_TYPE_DEF, enclosing_row), name_space, name));
 }
 
-static bool type_is_missing(const Module *module, const char *name_space, const char *name, const char *reason,
+bool module_lacks_type(const Module *module, const char *name_space, const char *name, const char *reason,
                             Error *err)
 {
     Arena scratch = arena_open();
@@ -142,7 +153,7 @@ bool module_find_type(Module *module, const char *name_space, const char *name, 
         if (!module)
             return false;
     }
-    return type_is_missing(module, name_space, name, " because it is forwarded in a cycle", err);
+    return module_lacks_type(module, name_space, name, " because it is forwarded in a cycle", err);
 }
 
 static MAY_GC bool locate(Module *module, Token token, unsigned depth, TypeLocation *found, Error *err)
@@ -169,7 +180,7 @@ static MAY_GC bool locate(Module *module, Token token, unsigned depth, TypeLocat
         if (!home || !module_find_type(home, name_space, name, found, err))
             return false;
     }
-    return found->row || type_is_missing(found->module, name_space, name, "", err);
+    return found->row || module_lacks_type(found->module, name_space, name, "", err);
 }
 
 bool module_locate_type(Module *module, Token token, TypeLocation *found, Error *err)

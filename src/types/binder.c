@@ -100,7 +100,7 @@ static Assembly *reuse(Assembly *existing, AssemblyFile *file, Error *err)
 static MAY_GC Assembly *admit(LoadContext *context, AssemblyFile *file, Error *err)
 {
     pthread_mutex_lock(&lock);
-    Assembly *existing = file->is_dynamic ? NULL : find_loaded(context, &file->name);
+    Assembly *existing = file->dynamic ? NULL : find_loaded(context, &file->name);
     if (existing) {
         pthread_mutex_unlock(&lock);
         return reuse(existing, file, err);
@@ -226,7 +226,9 @@ Assembly *binder_define_dynamic(LoadContext *context, const AssemblyName *name, 
                                 uint32_t hash_algorithm, Error *err)
 {
     AssemblyFile file;
-    return assembly_file_open_blank(&file, name, mvid, hash_algorithm, err) ? admit(context, &file, err) : NULL;
+    DynamicIdentity identity = {name, mvid, hash_algorithm};
+    assembly_file_open_blank(&file, &identity);
+    return admit(context, &file, err);
 }
 
 LoadContext *binder_new_context(uintptr_t managed_handle)

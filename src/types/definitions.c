@@ -1,4 +1,5 @@
 /* types/definitions.c: naming the type of a TypeDef row, which reads as little as tells how its values are held. */
+#include "types/dynamic_module.h"
 #include "types/internal.h"
 
 TypeList generic_parameters_new(Module *module, Token owner)
@@ -113,16 +114,22 @@ static Type *name_definition(Module *module, Token token, Error *err)
 {
     const Metadata *md = &module->md;
     uint32_t row = token_row(token);
+    if (module->dynamic && !dynamic_require_type(module, token, err))
+        return NULL;
     Type *type = type_allocate(module);
     type->token = token;
     type->name = md_string(md, MD_TYPE_DEF_NAME, row);
     type->name_space = md_string(md, MD_TYPE_DEF_NAMESPACE, row);
     type->attributes = md_cell(md, MD_TYPE_DEF_FLAGS, row);
     type->shape = LOADER_NEW(module->loader, TypeShape);
-    type->shape->methods = md_members(md, MD_TYPE_DEF_METHODS, row);
-    type->shape->fields = md_members(md, MD_TYPE_DEF_FIELDS, row);
+    if (!module->dynamic || dynamic_type_is_complete(module, token)) {
+        type->shape->methods = md_members(md, MD_TYPE_DEF_METHODS, row);
+        type->shape->fields = md_members(md, MD_TYPE_DEF_FIELDS, row);
+    }
     add_generic_parameters(type);
-    return classify(type, err) ? PUBLISH(&module->type_defs[row], type) : NULL;
+    if (!classify(type, err))
+        return NULL;
+    return module->dynamic ? dynamic_publish_type(module, token, type) : PUBLISH(&module->type_defs[row], type);
 }
 
 Type *type_from_definition(Module *module, uint32_t type_def, Error *err)

@@ -86,6 +86,14 @@ TypeList generic_parameters_new(Module *module, Token owner);
 /* load.c: a step's results are written between these two, and only if the first says that they are still wanted. */
 bool load_begin_publishing(Type *type, LoadStep step);
 void load_end_publishing(Type *type, LoadStep step);
+/* Sets aside the steps that this thread is in, while it runs code that may start them afresh. Returns the former. */
+const struct PendingStep *load_swap_pending(const struct PendingStep *steps);
+
+/* assembly_types.c */
+/* For a dynamic module, under its loader's lock. */
+void module_add_type_name(Module *module, Token type);
+/* Sets TypeLoadException, with `reason` before the full stop. Returns false. */
+bool module_lacks_type(const Module *module, const char *name_space, const char *name, const char *reason, Error *err);
 
 /* hierarchy.c, layout.c, static_layout.c */
 bool hierarchy_load_bases(Type *type, Error *err);

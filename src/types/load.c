@@ -14,6 +14,13 @@ typedef struct PendingStep {
 
 static _Thread_local const PendingStep *pending_steps;
 
+const PendingStep *load_swap_pending(const PendingStep *steps)
+{
+    const PendingStep *former = pending_steps;
+    pending_steps = steps;
+    return former;
+}
+
 bool load_begin_publishing(Type *type, LoadStep step)
 {
     loader_lock(type->loader);

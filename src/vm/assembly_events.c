@@ -3,6 +3,7 @@
 
 #include "types/assembly_names.def"
 #include "types/cast.h"
+#include "types/dynamic_module.h"
 #include "vm/call.h"
 #include "vm/exceptions.h"
 #include "vm/objects.h"
@@ -128,8 +129,20 @@ static MAY_GC void announce_load(Assembly *assembly)
     thread_switch_mode(self, former);
 }
 
+/* What a handler returns does not matter: it is there to create the type. */
+static MAY_GC bool raise_type_resolve(Assembly *assembly, const char *name, Error *err)
+{
+    Thread *self = thread_self();
+    ThreadMode former = thread_switch_mode(self, MODE_MANAGED);
+    Assembly *found;
+    bool succeeded = raise_domain_event(&METHOD_ON_TYPE_RESOLVE, assembly, name, &found, err);
+    thread_switch_mode(self, former);
+    return succeeded;
+}
+
 void assembly_objects_start(void)
 {
     static const BinderCallbacks callbacks = {.resolve = resolve, .loaded = announce_load};
     binder_set_callbacks(&callbacks);
+    dynamic_set_type_resolver(raise_type_resolve);
 }

@@ -1,5 +1,4 @@
 /* Blobs, signatures, instructions and method bodies, from bytes written out here. */
-#include "metadata/blank.h"
 #include "metadata/blob.h"
 #include "metadata/il_body.h"
 #include "metadata/il_reader.h"
@@ -110,28 +109,6 @@ static void clauses_must_lie_inside_the_code(MAYBE_UNUSED void **state)
     arena_close(&arena);
 }
 
-static void a_blank_assembly_reads_back(MAYBE_UNUSED void **state)
-{
-    BlankAssembly blank = {.name = "Shop",
-                           .culture = "fr",
-                           .module_name = "Main",
-                           .version = (const uint16_t[]){1, 2, 3, 4},
-                           .mvid = (const uint8_t *)"0123456789abcdef",
-                           .public_key = BYTES(7, 8, 9)};
-    Arena arena = arena_open();
-    Metadata md;
-    Error err;
-    assert_true(md_open(&md, "blank", md_generate_blank(&arena, &blank), &err));
-    assert_string_equal(md_string(&md, MD_ASSEMBLY_NAME, 1), "Shop");
-    assert_string_equal(md_string(&md, MD_ASSEMBLY_CULTURE, 1), "fr");
-    assert_string_equal(md_string(&md, MD_TYPE_DEF_NAME, 1), "<Module>");
-    assert_int_equal(md_cell(&md, MD_ASSEMBLY_REVISION, 1), 4);
-    assert_true(bytes_equal(md_blob(&md, MD_ASSEMBLY_PUBLIC_KEY, 1), blank.public_key));
-    assert_memory_equal(md_guid(&md, MD_MODULE_MVID, 1), blank.mvid, 16);
-    assert_int_equal(md_members(&md, MD_TYPE_DEF_METHODS, 1).count, 0);
-    arena_close(&arena);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -142,7 +119,6 @@ int main(void)
         cmocka_unit_test(operands_are_decoded),
         cmocka_unit_test(bad_instructions_are_refused),
         cmocka_unit_test(clauses_must_lie_inside_the_code),
-        cmocka_unit_test(a_blank_assembly_reads_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
