@@ -5,6 +5,9 @@
 #include "jit/import/import.h"
 #include "jit/ir/text.h"
 #include "jit/opt/opt.h"
+#include "jit/stress.h"
+#include "jit/verify/allocation.h"
+#include "jit/verify/barriers.h"
 #include "jit/verify/verify.h"
 #include "types/assembly.h"
 #include "types/names.h"
@@ -31,21 +34,26 @@ static void list_ir(Text *listing, const IrFunction *function, const char *stage
 static bool generate(IrFunction *function, Code *code, Text *listing, Error *err)
 {
     list_ir(listing, function, "as imported");
-    if (options.verify_jit && !ir_verify(function, err))
+    if (options.verify_jit && !(ir_verify(function, err) && verify_barriers(function, err)))
         return error_note(err, "after import");
+    if (function->stress)
+        jit_stress_disorder(function);
     if (function->tier == TIER_OPTIMIZED) {
         if (!opt_run(function, options.verify_jit, err))
             return false;
         list_ir(listing, function, "optimized");
+        if (options.verify_jit && !verify_barriers(function, err))
+            return error_note(err, "once optimized,");
     }
-    if (!backend_generate(function, code, err))
+    Journal journal;
+    if (!backend_generate(function, code, options.verify_jit ? &journal : NULL, err))
         return false;
     if (listing) {
         text_format(listing, "; %s, %s code\n", function->name,
                     function->tier == TIER_BASELINE ? "baseline" : "optimized");
         backend_print(listing, code);
     }
-    return true;
+    return !options.verify_jit || verify_allocation(function, &journal, code, err);
 }
 
 bool jit_compile(Arena *scratch, const JitRequest *request, JitResult *result, Error *err)

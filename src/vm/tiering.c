@@ -2,6 +2,7 @@
 
 #include "base/options.h"
 #include "base/vector.h"
+#include "jit/stress.h"
 #include "types/names.h"
 #include "vm/cells.h"
 #include "vm/class_init.h"
@@ -104,12 +105,20 @@ static void count_calls(MethodState *state, int32_t calls)
     __atomic_store_n(&state->counters.calls_left, calls, __ATOMIC_RELAXED);
 }
 
+/* Under --jit-stress a method moves up within its first few calls. */
+static int32_t calls_until(const MethodState *state, int32_t usual)
+{
+    uint64_t stress = jit_stress_seed(state->counters.method);
+    return stress ? (int32_t)jit_stress_draw(&stress, (uint32_t)usual) % 8 : usual;
+}
+
 static void publish_first(MethodState *state, const Code *code, bool wants_profile)
 {
+    int32_t calls = calls_until(state, wants_profile ? CALLS_UNTIL_PROFILE : CALLS_UNTIL_OPTIMIZED);
     mutex_lock(&lock);
     if (!state->code) {
         state->stage = wants_profile ? STAGE_AWAITS_PROFILE : STAGE_AWAITS_OPTIMIZER;
-        count_calls(state, wants_profile ? CALLS_UNTIL_PROFILE : CALLS_UNTIL_OPTIMIZED);
+        count_calls(state, calls);
         redirect(state, code);
     }
     mutex_unlock(&lock);
@@ -223,7 +232,7 @@ static void start_profiling(MethodState *state)
 {
     JitRequest request = {.method = state->counters.method, .counters = &state->counters, .record_profile = true};
     publish_better(state, try_compile(&request));
-    count_calls(state, CALLS_UNTIL_OPTIMIZED);
+    count_calls(state, calls_until(state, CALLS_UNTIL_OPTIMIZED));
 }
 
 uintptr_t helper_tier_up(uintptr_t counters, MAYBE_UNUSED uintptr_t unused, MAYBE_UNUSED Error *err)

@@ -172,7 +172,7 @@ void build_store(Importer *im, Place place, IrType access, IrInst *value)
     place = ready_to_access(im, place);
     IrInst *inst = new_access(im, place.local ? IR_STORE_LOCAL : IR_STORE, TY_VOID, place, 1);
     inst->access = access;
-    inst->flags = place.flags;
+    inst->flags = place.flags | (access == TY_REF && place.is_off_heap && !place.local ? IR_OFF_HEAP : 0);
     inst->inputs[0] = value;
     build_append(im, inst);
     /* A constant reference is null or immortal. */
@@ -229,7 +229,7 @@ static void mark_cards(Importer *im, Place destination, const IrShape *shape)
 
 void build_copy(Importer *im, Place destination, Place source, const IrShape *shape)
 {
-    uint16_t flags = 0;
+    uint16_t flags = shape->pointer_count && destination.is_off_heap && !destination.local ? IR_OFF_HEAP : 0;
     IrInst *from = block_operand(im, source, &flags);
     IrInst *inst = new_binary(im, IR_COPY, TY_VOID, block_operand(im, destination, &flags), from);
     inst->flags = flags;

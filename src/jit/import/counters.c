@@ -1,6 +1,7 @@
 /* What baseline code counts, so that hot code is found, and records, so that it is optimized well. */
 #include "jit/import/importer.h"
 #include "jit/replacement.h"
+#include "jit/stress.h"
 #include "types/loader.h"
 
 /* Trips are counted in the frame, and passed on in batches. So only calls that themselves run long lead to a
@@ -20,9 +21,22 @@ static IrInst *add_to(Importer *im, Place counter, int32_t amount)
     return count;
 }
 
+/* Under --jit-stress a loop is replaced within its first few trips. */
+static int32_t batch_size(const Importer *im)
+{
+    return im->function->stress ? 1 : TRIPS_IN_A_BATCH;
+}
+
+static int32_t trips_before_replacement(Importer *im)
+{
+    if (im->function->stress)
+        return 1 << jit_stress_draw(&im->function->stress, 6);
+    return TRIPS_IN_A_BATCH * BATCHES_BEFORE_REPLACEMENT;
+}
+
 static void start_batch(Importer *im)
 {
-    build_store(im, place_of_local(im->trips), TY_I32, build_integer(im, TY_I32, TRIPS_IN_A_BATCH));
+    build_store(im, place_of_local(im->trips), TY_I32, build_integer(im, TY_I32, batch_size(im)));
 }
 
 void counters_at_entry(Importer *im)
@@ -73,14 +87,15 @@ static void count_trip(Importer *im, const IlBlock *header)
 {
     Method *method = im->unit->method;
     LoopCounter *loop = loader_allocate_process(method->loader, sizeof *loop);
-    *loop = (LoopCounter){TRIPS_IN_A_BATCH * BATCHES_BEFORE_REPLACEMENT, header->offset, method, im->frame, NULL};
+    *loop = (LoopCounter){trips_before_replacement(im), header->offset, method, im->frame, NULL};
     Place cell = place_of_local(ir_new_local(im->function, ir_scalar_shape(TY_I64), 0));
     IrBlock *body = block_new(im);
 
     carry_on_if(im, IR_GT, add_to(im, place_of_local(im->trips), -1), body, block_new(im));
     start_batch(im);
-    add_to(im, place_absolute(im, &im->request->counters->calls_left), -CALLS_WORTH_A_BATCH);
-    carry_on_if(im, IR_GT, add_to(im, place_absolute(im, &loop->trips_left), -TRIPS_IN_A_BATCH), body, block_new(im));
+    add_to(im, place_absolute(im, &im->request->counters->calls_left),
+           -CALLS_WORTH_A_BATCH * batch_size(im) / TRIPS_IN_A_BATCH);
+    carry_on_if(im, IR_GT, add_to(im, place_absolute(im, &loop->trips_left), -batch_size(im)), body, block_new(im));
     IrInst *frame = build_leaf(im, IR_FRAME, TY_I64);
     IrInst *found = lower_helper_call(im, HELPER_REPLACEMENT, TY_I64, build_pointer(im, loop), frame);
     build_store(im, cell, TY_I64, found);

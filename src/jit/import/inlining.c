@@ -1,6 +1,7 @@
 /* Inlining. The callee is imported in place with the caller's argument values, so that its tests on constants and
  * types fold before its size is judged. If it proves too large, or invalid, all that it added is taken back. */
 #include "jit/import/importer.h"
+#include "jit/stress.h"
 #include "types/assembly.h"
 
 /* Sizes are in bytes of reachable IL. */
@@ -27,6 +28,8 @@ static int32_t size_limit(const Importer *im, const Method *callee)
     uint32_t used = im->function->inst_count;
     if (used > REQUESTED_BUDGET)
         return 0;
+    if (im->function->stress && used < USUAL_BUDGET && jit_stress_draw(&im->function->stress, 2))
+        return jit_stress_draw(&im->function->stress, 2) ? REQUESTED_SIZE : 0;
     if ((callee->impl_attributes & IMPL_ATTR_AGGRESSIVE_INLINING) && im->frequency >= RARE_FREQUENCY)
         return REQUESTED_SIZE;
     if (callee->impl_attributes & IMPL_ATTR_AGGRESSIVE_INLINING)

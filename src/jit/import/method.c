@@ -1,6 +1,7 @@
 /* A method as a whole: its variables, its entry and its returns. */
 #include "jit/import/importer.h"
 #include "jit/replacement.h"
+#include "jit/stress.h"
 #include "types/loader.h"
 #include "types/names.h"
 
@@ -286,6 +287,7 @@ static void start_attempt(Importer *im, Unit *unit)
                      .frequency = 1};
     *unit = (Unit){.method = method, .body = method, .bytes_left = INT32_MAX, .frequency = 1};
     im->function = ARENA_NEW(im->arena, IrFunction);
+    im->function->stress = jit_stress_seed(im->request->method);
     im->function->arena = im->arena;
     im->function->tier = im->request->tier;
     VECTOR_PUSH(im->arena, &im->function->inline_frames, (InlineFrame){method, 0, NO_IL_OFFSET});

@@ -1,5 +1,6 @@
 #include "jit/opt/opt.h"
 #include "jit/opt/optimizer.h"
+#include "jit/stress.h"
 #include "jit/verify/verify.h"
 
 #include <stdlib.h>
@@ -93,6 +94,12 @@ static bool read_skipped_passes(uint32_t *skipped, Error *err)
     return true;
 }
 
+static bool is_skipped_for_stress(IrFunction *function, PassId id)
+{
+    enum { ONE_IN = 6 };
+    return function->stress && passes[id].need == OPTIONAL && jit_stress_draw(&function->stress, ONE_IN) == 0;
+}
+
 static bool run_pass(Optimizer *opt, PassId id)
 {
     opt->scratch = arena_open();
@@ -122,7 +129,8 @@ bool opt_run(IrFunction *function, bool verify, Error *err)
     bool is_valid = true;
     for (const Step *step = pipeline; is_valid && step != pipeline + COUNT_OF(pipeline); step++) {
         uint32_t bit = 1u << step->pass;
-        if (skipped & bit || (step->triggers && !(step->triggers & changed)))
+        if (skipped & bit || (step->triggers && !(step->triggers & changed)) ||
+            is_skipped_for_stress(function, step->pass))
             continue;
         changed = run_pass(&opt, step->pass) ? changed | bit : changed & ~bit;
         is_valid = !verify || verify_after(&opt, step->pass, err);

@@ -32,7 +32,7 @@ static void copy_pieces(IrFunction *function, IrInst *before, IrInst *to, IrInst
     }
     for (uint32_t i = 0; i < shape->piece_count; i++) {
         IrInst *store = ir_emit(function, before, IR_STORE, TY_VOID, values[i], to);
-        place_access(function, store, shape->pieces[i], i == 0 ? may_fault : 0);
+        place_access(function, store, shape->pieces[i], (i == 0 ? may_fault : 0) | (before->flags & IR_OFF_HEAP));
     }
 }
 

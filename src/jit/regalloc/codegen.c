@@ -1,5 +1,8 @@
 #include "jit/regalloc/codegen.h"
 
+#include "jit/regalloc/target.h"
+#include "jit/stress.h"
+
 enum { MAX_LOCALS_SIZE = 1 << 30 };
 
 static bool starts_cleared(const IrLocal *local)
@@ -47,6 +50,18 @@ static void delay_stack_parameters(IrBlock *entry)
     }
 }
 
+/* Leaves at least one register of the class. */
+static RegisterSet withhold(IrFunction *function, RegisterSet class)
+{
+    RegisterSet kept = 0;
+    for (uint32_t draws = 1u << jit_stress_draw(&function->stress, 6); draws > 0;) {
+        RegisterSet drawn = class & register_bit((Location)jit_stress_draw(&function->stress, ALL_REGISTER_COUNT));
+        kept |= drawn;
+        draws -= drawn != 0;
+    }
+    return class & ~kept;
+}
+
 bool codegen_open(Codegen *gen, IrFunction *function, Error *err)
 {
     size_t zeroed_size = place_locals(function, true, 0);
@@ -63,6 +78,10 @@ bool codegen_open(Codegen *gen, IrFunction *function, Error *err)
     };
     for (uint32_t id = 0; id < function->block_count; id++)
         gen->aliases[id] = id;
+    if (function->stress) {
+        gen->withheld = withhold(function, target_registers.integers);
+        gen->withheld |= withhold(function, target_registers.floats);
+    }
     list_fixed_slots(gen);
     delay_stack_parameters(function->blocks.items[0]);
     return true;

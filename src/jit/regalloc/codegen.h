@@ -21,11 +21,15 @@ enum {
     SPILL_SLOT_SIZE = 8,
 };
 
+typedef struct Journal Journal;
+
 typedef struct Codegen {
     IrFunction *function;
     Arena *arena;
-    Location *locations; /* by value id; right for the inputs of the instruction being emitted */
-    Safepoint live;      /* the pointers that outlive that instruction, if it is a safepoint */
+    Location *locations;  /* by value id; right for the inputs of the instruction being emitted */
+    Safepoint live;       /* the pointers that outlive that instruction, if it is a safepoint */
+    Journal *journal;     /* or null */
+    RegisterSet withheld; /* by --jit-stress: given to no value that does not arrive in one */
 
     uint32_t frame_size; /* so far; not yet aligned */
     uint32_t zeroed_size;

@@ -120,9 +120,9 @@ static int compare_candidates(const void *first, const void *second)
     return left->value < right->value ? -1 : left->value > right->value;
 }
 
-static int register_count(unsigned class)
+static int register_count(const Entry *entry, unsigned class)
 {
-    return __builtin_popcount(class ? target_registers.floats : target_registers.integers);
+    return __builtin_popcount(target_class(entry->plan->gen, class ? TY_F64 : TY_I64));
 }
 
 static bool is_in_register_everywhere(const Entry *entry, const Value *value)
@@ -148,7 +148,7 @@ static bool is_worthwhile_at_join(const Entry *entry, const Candidate *candidate
 
 static void want_for_join(Entry *entry)
 {
-    int room[CLASS_COUNT] = {register_count(0), register_count(1)};
+    int room[CLASS_COUNT] = {register_count(entry, 0), register_count(entry, 1)};
     VECTOR_EACH(candidate, &entry->candidates) {
         candidate->is_wanted =
             is_worthwhile_at_join(entry, candidate) && room[ir_is_float(candidate->value->inst->type)]-- > 0;
@@ -164,7 +164,7 @@ static int room_in_loop(const Entry *entry, const Loop *loop, unsigned class)
         temporaries -= ir_is_float(live->value->inst->type) == class;
     for (uint32_t i = 0; i < head->phi_count; i++)
         temporaries -= ir_is_float(head->steps[i].value->inst->type) == class;
-    return register_count(class) - MAX(temporaries, 0);
+    return register_count(entry, class) - MAX(temporaries, 0);
 }
 
 static void want_for_loop(Entry *entry, const Loop *loop)
@@ -175,7 +175,7 @@ static void want_for_loop(Entry *entry, const Loop *loop)
         unsigned class = ir_is_float(candidate->value->inst->type);
         bool is_soon = candidate->distance < CALL_DISTANCE;
         /* A value that the loop uses is worth more than room for its least used temporaries. */
-        int limit = is_soon ? MAX(room[class], register_count(class) - MAX_TEMPORARIES) : room[class];
+        int limit = is_soon ? MAX(room[class], register_count(entry, class) - MAX_TEMPORARIES) : room[class];
         bool is_worthwhile = !loop->calls_often || (is_soon && candidate->phi);
         candidate->is_wanted = is_worthwhile && taken[class] < limit;
         taken[class] += candidate->is_wanted;
@@ -207,7 +207,8 @@ static void place_the_rest(Entry *entry)
     VECTOR_EACH(candidate, &entry->candidates) {
         if (!candidate->is_wanted)
             continue;
-        RegisterSet available = target_class(candidate->value->inst->type) & ~entry->block->entry.occupied;
+        RegisterSet available =
+            target_class(entry->plan->gen, candidate->value->inst->type) & ~entry->block->entry.occupied;
         if (available & ~entry->unwanted)
             available &= ~entry->unwanted;
         Location hinted = hints_find(candidate->value, available);

@@ -14,7 +14,7 @@ typedef struct Scan {
 
 static RegisterSet free_registers(const Scan *scan, const Value *value)
 {
-    return target_class(value->inst->type) & ~scan->state->occupied;
+    return target_class(scan->plan->gen, value->inst->type) & ~scan->state->occupied;
 }
 
 static void occupy(Scan *scan, Value *value, Location reg, bool is_saved)
@@ -111,7 +111,7 @@ static bool is_soon(const Scan *scan, int32_t use)
 static void consider_reload(Scan *scan, const Operand *operand, RegisterSet destroyed)
 {
     Value *value = operand->value;
-    RegisterSet usable = target_class(value->inst->type) & ~destroyed;
+    RegisterSet usable = target_class(scan->plan->gen, value->inst->type) & ~destroyed;
     if (value->reg != IN_SLOT || !usable || !is_soon(scan, operand->next_use))
         return;
     if (!(usable & ~scan->state->occupied)) {
@@ -189,7 +189,7 @@ static Location choose_result(Scan *scan, const Step *step, RegisterSet dying)
     const Value *value = step->value;
     free_hinted_register(scan, value);
     if (!free_registers(scan, value))
-        evict(scan, best_victim(scan, target_class(value->inst->type)));
+        evict(scan, best_victim(scan, target_class(scan->plan->gen, value->inst->type)));
     RegisterSet available = free_registers(scan, value);
     Location reg = hints_find(value, available);
     if (!is_among(reg, available))

@@ -17,9 +17,9 @@ typedef struct TargetRegisters {
 
 extern const TargetRegisters target_registers;
 
-static inline RegisterSet target_class(IrType type)
+static inline RegisterSet target_class(const Codegen *gen, IrType type)
 {
-    return ir_is_float(type) ? target_registers.floats : target_registers.integers;
+    return (ir_is_float(type) ? target_registers.floats : target_registers.integers) & ~gen->withheld;
 }
 
 RegisterSet target_destroyed(const IrInst *inst);

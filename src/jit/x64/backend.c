@@ -1,6 +1,7 @@
 #include "jit/backend.h"
 
 #include "jit/regalloc/baseline.h"
+#include "jit/regalloc/journal.h"
 #include "jit/regalloc/optimized.h"
 #include "jit/x64/emitter.h"
 
@@ -30,8 +31,10 @@ static void emit_data(Emitter *emitter)
         emit_jump_table(emitter, table);
 }
 
-static void generate_baseline(Emitter *emitter)
+static void generate_baseline(Emitter *emitter, Journal *journal)
 {
+    if (journal)
+        journal_open(&emitter->gen, journal);
     const IrInst **last_users = baseline_prepare(&emitter->gen);
     emit_prolog(emitter);
     baseline_emit(&emitter->gen, last_users);
@@ -49,7 +52,7 @@ static void emit_plan(Emitter *emitter, const Plan *plan)
 }
 
 /* The code is emitted twice: the first time only shows which forward jumps can be short. */
-static void generate_optimized(Emitter *emitter)
+static void generate_optimized(Emitter *emitter, Journal *journal)
 {
     const Plan *plan = optimized_allocate(&emitter->gen, select_instructions(&emitter->gen));
     emitter->is_frame_final = true;
@@ -57,19 +60,21 @@ static void generate_optimized(Emitter *emitter)
     x64_rewind(&emitter->code, emitter->gen.function->block_count);
     codegen_rewind(&emitter->gen);
     *emitter = (Emitter){.gen = emitter->gen, .code = emitter->code, .is_frame_final = true};
+    if (journal)
+        journal_open(&emitter->gen, journal);
     emit_plan(emitter, plan);
 }
 
-bool backend_generate(IrFunction *function, Code *code, Error *err)
+bool backend_generate(IrFunction *function, Code *code, Journal *journal, Error *err)
 {
     size_t expected_size = (size_t)function->inst_count * EXPECTED_BYTES_PER_INSTRUCTION + EXPECTED_FIXED_BYTES;
     Emitter emitter = {.code = x64_open(function->arena, expected_size, function->block_count)};
     if (!codegen_open(&emitter.gen, function, err))
         return false;
     if (function->tier == TIER_BASELINE)
-        generate_baseline(&emitter);
+        generate_baseline(&emitter, journal);
     else
-        generate_optimized(&emitter);
+        generate_optimized(&emitter, journal);
     x64_resolve(&emitter.code);
     codegen_describe(&emitter.gen, emitter.code.labels.items, code);
     code->start = emitter.code.start;

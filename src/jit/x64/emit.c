@@ -1,6 +1,8 @@
 /* What jit/regalloc/target.h asks of x86-64: the demands of each operation, and the function that emits it. */
 #include "jit/x64/emitter.h"
 
+#include "jit/regalloc/journal.h"
+
 #define BIT(reg) ((RegisterSet)1 << (reg))
 #define GENERAL_REGISTERS (BIT(XMM0) - 1)
 #define RESERVED_REGISTERS \
@@ -186,6 +188,8 @@ void target_begin_block(Codegen *gen, uint32_t layout_index, bool is_hot_loop_he
     const IrBlock *block = gen->layout.items[layout_index];
     emitter->block = block;
     emitter->next_block = layout_index + 1 < gen->layout.count ? gen->layout.items[layout_index + 1] : NULL;
+    if (UNLIKELY(gen->journal))
+        journal_begin_block(gen->journal, block);
     emit_range(emitter, block);
     if (is_hot_loop_head)
         align_loop(&emitter->code);
@@ -195,7 +199,17 @@ void target_begin_block(Codegen *gen, uint32_t layout_index, bool is_hot_loop_he
         x64_unary(&emitter->code, X64_PUSH, 4, x64_register(RBP));
 }
 
+static void emit_and_record(Emitter *emitter, const IrInst *inst, Location result)
+{
+    journal_begin_instruction(&emitter->gen, inst, result);
+    operations[inst->op].emit(emitter, inst, (X64Register)result);
+    journal_end_instruction(emitter->gen.journal, inst, emitter->last_return_address);
+}
+
 void target_emit(Codegen *gen, const IrInst *inst, Location result)
 {
-    operations[inst->op].emit((Emitter *)gen, inst, (X64Register)result);
+    if (UNLIKELY(gen->journal))
+        emit_and_record((Emitter *)gen, inst, result);
+    else
+        operations[inst->op].emit((Emitter *)gen, inst, (X64Register)result);
 }

@@ -1,6 +1,8 @@
 /* Finding values, and forming addresses. */
 #include "jit/x64/emitter.h"
 
+#include "jit/regalloc/journal.h"
+
 #include <string.h>
 
 enum { POOL_SEARCH_LIMIT = 32 };
@@ -162,6 +164,8 @@ void emit_store(Emitter *emitter, X64Operand to, IrType access, const IrInst *va
 void target_move(Codegen *gen, Location to, Location from, const IrInst *value)
 {
     Emitter *emitter = (Emitter *)gen;
+    if (UNLIKELY(gen->journal))
+        journal_move(gen->journal, to, from, value);
     if (from == LOCATION_FOLDED && to < 0)
         emit_store(emitter, location_operand(to), value->type, value);
     else if (from == LOCATION_FOLDED)

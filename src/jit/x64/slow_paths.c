@@ -1,6 +1,8 @@
 /* Inline sequences that sometimes need a helper, and the out-of-line code that calls it. */
 #include "jit/x64/emitter.h"
 
+#include "jit/regalloc/journal.h"
+
 enum { THROW_SEARCH_LIMIT = 4, OBJECT_ALIGNMENT = 8 };
 
 static SlowPath open_slow_path(Emitter *emitter, const IrInst *inst, Helper helper, int64_t argument)
@@ -186,6 +188,8 @@ static void emit_slow_path(Emitter *emitter, const SlowPath *path)
         x64_move_constant(code, HELPER_REGISTER, path->argument);
     x64_unary(code, X64_CALL, 4, helper_slot(emitter, path->helper));
     emit_return_address(emitter, path->live);
+    if (UNLIKELY(emitter->gen.journal) && path->resume && path->helper != HELPER_NATIVE_RETURN)
+        emitter->gen.journal->return_offsets[path->inst->id] = x64_offset(code);
     if (path->result != LOCATION_FOLDED)
         emit_move(emitter, (X64Register)path->result, TY_I64, x64_register(HELPER_REGISTER));
     if (path->resume)

@@ -66,7 +66,8 @@ static void check_tables(const Code *code)
 void machine_compile(IrFunction *function)
 {
     Error err;
-    if (!backend_generate(function, &machine.code, &err))
+    if (!backend_generate(function, &machine.code, &machine.journal, &err) ||
+        !verify_allocation(function, &machine.journal, &machine.code, &err))
         fail_msg("%s", err.message);
     machine.code.start = memcpy(machine_allocate_low(machine.code.size), machine.code.start, machine.code.size);
     check_tables(&machine.code);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "jit/backend.h"
+#include "jit/verify/allocation.h"
 #include "jit/x64/assembler.h"
 
 enum { TRAP_MANAGED = HELPER_COUNT, TRAP_C, TRAP_COUNT };
@@ -23,6 +24,7 @@ typedef struct Outcome {
 typedef struct Machine {
     Mutator mutator;
     Code code;
+    Journal journal;
     SavedRegisters registers; /* going in, and coming back */
     Cell *cell;               /* leads to TRAP_MANAGED */
     const void **c_function;  /* a slot that leads to TRAP_C */
@@ -35,7 +37,7 @@ extern Machine machine;
 void machine_reset(void);
 /* Zeroed memory below 2 GiB. */
 void *machine_allocate_low(size_t size);
-/* Compiles into executable memory, and checks the order of the tables. */
+/* Compiles into executable memory, and checks the allocation and the order of the tables. */
 void machine_compile(IrFunction *function);
 /* Calls the code, and checks that it pops `size` bytes. */
 Outcome machine_run(const void *stack_arguments, size_t size);
