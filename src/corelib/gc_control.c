@@ -12,20 +12,7 @@
 
 enum { ARRAY_ZEROING_OPTIONAL = 0x10, ARRAY_PINNED = 0x40 };
 enum { COLLECT_OPTIMIZED = 4, COLLECT_COMPACTING = 8, COLLECT_AGGRESSIVE = 0x10 };
-enum { LATENCY_INTERACTIVE = 1, LATENCY_NO_GC_REGION = 4 };
 enum { COMPACTION_DEFAULT = 1, COMPACTION_ONCE = 2 };
-
-typedef enum RegionStart { START_DONE, START_NO_MEMORY, START_TOO_LARGE, START_IN_PROGRESS } RegionStart;
-typedef enum RegionEnd { END_DONE, END_NOT_IN_PROGRESS, END_INDUCED, END_EXCEEDED } RegionEnd;
-
-/* What GC.TryStartNoGCRegion opens. Any collection spoils it. */
-static struct {
-    _Atomic bool is_open;
-    _Atomic uint64_t collections;
-    _Atomic uint64_t requested_collections;
-} region;
-
-static _Atomic int32_t latency_mode = LATENCY_INTERACTIVE;
 
 /* The next full collection's number, if the program has asked for it to compact. */
 static _Atomic uint64_t compacting_collection;
@@ -99,52 +86,6 @@ static Cell *next_finalizable(ObjectHandleOnStack result, Error *err)
 static void wait_for_finalizers(void)
 {
     finalizer_wait(thread_self());
-}
-
-static RegionStart start_quiet_region(int64_t size)
-{
-    GcStatistics statistics;
-    gc_statistics(&statistics);
-    if ((uint64_t)size > statistics.heap_limit)
-        return START_TOO_LARGE;
-    if (atomic_exchange(&region.is_open, true))
-        return START_IN_PROGRESS;
-    bool has_room = gc_postpone_collections(mutator(), (size_t)size);
-    gc_statistics(&statistics);
-    region.collections = statistics.collections[0];
-    region.requested_collections = statistics.requested_collections;
-    region.is_open = has_room;
-    return has_room ? START_DONE : START_NO_MEMORY;
-}
-
-static RegionEnd end_quiet_region(void)
-{
-    if (!atomic_exchange(&region.is_open, false))
-        return END_NOT_IN_PROGRESS;
-    GcStatistics statistics;
-    gc_statistics(&statistics);
-    if (statistics.collections[0] == region.collections)
-        return END_DONE;
-    return statistics.requested_collections == region.requested_collections ? END_EXCEEDED : END_INDUCED;
-}
-
-static bool is_server(void)
-{
-    return false;
-}
-
-static int32_t get_latency_mode(void)
-{
-    return region.is_open && region.collections == gc_collection_count(0) ? LATENCY_NO_GC_REGION : latency_mode;
-}
-
-/* Returns whether it has refused. */
-static WideBool set_latency_mode(int32_t mode)
-{
-    if (get_latency_mode() == LATENCY_NO_GC_REGION)
-        return true;
-    latency_mode = mode;
-    return false;
 }
 
 #include "corelib/gc_control.def"

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/options.h"
+#include "gc/alerts.h"
 #include "gc/collect.h"
 #include "gc/finalizable.h"
 #include "gc/mutators.h"
@@ -86,6 +87,7 @@ static uint8_t *try_allocate(const Request *request, bool obeys_budget)
         memory = take_memory(request);
     if (memory)
         policy.allocated += charge(request);
+    alerts_note_allocation();
     mutex_unlock(&heap.lock);
     if (memory)
         zero(request, memory);

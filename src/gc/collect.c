@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "base/options.h"
+#include "gc/alerts.h"
 #include "gc/finalizable.h"
 #include "gc/handle_table.h"
 #include "gc/history.h"
@@ -13,6 +14,7 @@
 #include "gc/trace.h"
 #include "gc/verify.h"
 #include "os/clock.h"
+#include "os/limits.h"
 
 /* Beyond twice the limit, which leaves room for copies and for gaps between large objects. */
 #define RESERVATION_SLACK ((size_t)64 * MEGABYTE)
@@ -21,21 +23,22 @@
 typedef enum Cause { CAUSE_BUDGET, CAUSE_LIMIT, CAUSE_REQUEST } Cause;
 
 static GcCallbacks runtime;
+static size_t highest_limit; /* that the reservation allows */
 
 bool gc_start(const GcCallbacks *callbacks, size_t heap_limit, Error *err)
 {
     size_t limit = 0;
     if (!policy_choose_limit(heap_limit, &limit, err))
         return false;
-    limit = MIN(limit, LARGEST_LIMIT);
-    while (!heap_start(2 * limit + RESERVATION_SLACK, err)) { /* the process may be short of addresses */
-        if (limit < RESERVATION_SLACK)
+    highest_limit = MIN(MAX(limit, limits_physical_memory()), LARGEST_LIMIT);
+    while (!heap_start(2 * highest_limit + RESERVATION_SLACK, err)) { /* the process may be short of addresses */
+        if (highest_limit < RESERVATION_SLACK)
             return false;
         error_clear(err);
-        limit /= 2;
+        highest_limit /= 2;
     }
     runtime = *callbacks;
-    policy_start(limit);
+    policy_start(MIN(limit, highest_limit));
     statistics_start();
     return true;
 }
@@ -106,6 +109,7 @@ static bool collect_stopped_world(GcCollection collection, Cause cause, uint64_t
     history_begin(generation_of(collection, cause), cause == CAUSE_REQUEST, started);
     bool has_queued = run_collection(collection, cause);
     history_end();
+    alerts_note_collection(collection >= GC_COLLECT_ALL);
     if (options.verify_heap)
         verify_heap("after");
     mutex_unlock(&heap.lock);
@@ -163,6 +167,25 @@ void gc_add_pressure(Mutator *self, int64_t bytes)
     mutex_unlock(&heap.lock);
     if (is_due && bytes > 0)
         collect_as_due(self, seen);
+}
+
+bool gc_change_limit(size_t heap_limit)
+{
+    size_t limit = 0;
+    Error ignored;
+    if (!policy_choose_limit(heap_limit, &limit, &ignored))
+        return false;
+    mutex_lock(&heap.lock);
+    bool fits = policy_change_limit(MIN(limit, highest_limit));
+    mutex_unlock(&heap.lock);
+    return fits;
+}
+
+void gc_avoid_full_collections(bool avoids)
+{
+    mutex_lock(&heap.lock);
+    policy.avoids_full = avoids;
+    mutex_unlock(&heap.lock);
 }
 
 bool gc_postpone_collections(Mutator *self, size_t bytes)

@@ -28,8 +28,8 @@ typedef struct GcCallbacks {
     bool (*is_stress_due)(Mutator *self, const void *place);
 } GcCallbacks;
 
-/* Needs the options. Copies `callbacks`. `heap_limit` is the configured limit in bytes (System.GC.HeapHardLimit), or 0.
- * DOTNET_GCHeapHardLimit overrides it; with neither, the limit follows from the cgroup or the machine. */
+/* Needs the options. Copies `callbacks`. `heap_limit` is the configured limit in bytes. If it is 0, the limit follows
+ * from the cgroup or the machine. */
 MUST_USE bool gc_start(const GcCallbacks *callbacks, size_t heap_limit, Error *err);
 
 /* Fills in the card table and empties the allocation buffer. Both may be called from any thread, in either mode, and
@@ -69,6 +69,12 @@ MAY_GC void gc_collect_for_stress(Mutator *self);
 
 /* Native memory that objects keep alive, or with a negative count have released. It brings full collections forward. */
 MAY_GC void gc_add_pressure(Mutator *self, int64_t bytes);
+
+/* `heap_limit` is as for gc_start. False, with no change, if the heap is already larger. */
+MUST_USE bool gc_change_limit(size_t heap_limit);
+
+/* While this is on, only gc_collect and the heap's limit bring about a full collection. */
+void gc_avoid_full_collections(bool avoids);
 
 /* Collects, then lets `bytes` be allocated without another collection. False if the heap's limit leaves no room. */
 MAY_GC MUST_USE bool gc_postpone_collections(Mutator *self, size_t bytes);

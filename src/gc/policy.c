@@ -1,7 +1,5 @@
 #include "gc/policy.h"
 
-#include <stdlib.h>
-
 #include "base/options.h"
 #include "gc/mutators.h"
 #include "gc/trace.h"
@@ -30,14 +28,6 @@ Policy policy;
 
 bool policy_choose_limit(size_t configured, size_t *limit, Error *err)
 {
-    const char *setting = getenv("DOTNET_GCHeapHardLimit");
-    if (setting && *setting) {
-        char *end = NULL;
-        size_t value = strtoull(setting, &end, 16);
-        if (*end || *setting == '-')
-            return error_set(err, ERR_ARGUMENT, "DOTNET_GCHeapHardLimit is '%s', not a hexadecimal size", setting);
-        configured = value ? value : configured;
-    }
     if (configured && configured < SMALLEST_LIMIT)
         return error_set(err, ERR_ARGUMENT, "a heap limit of %zu bytes is too small: the least is 4 MB", configured);
     /* In a container the rest of the process needs room too. */
@@ -55,6 +45,7 @@ static size_t clamp_nursery(size_t size)
 void policy_start(size_t limit)
 {
     policy = (Policy){.limit = limit, .old_budget = SMALLEST_OLD_GROWTH, .pressure_budget = SMALLEST_PRESSURE_GROWTH};
+    policy.old_growth = policy.old_budget;
     policy.nursery_budget = clamp_nursery(0);
     policy.survivor_room = policy.nursery_budget / 2;
 }
@@ -72,6 +63,21 @@ static size_t old_footprint(void)
 static size_t live_bytes(void)
 {
     return heap.small_bytes[AGE_SURVIVOR] + heap.small_bytes[AGE_OLD] + heap.large_bytes;
+}
+
+bool policy_change_limit(size_t limit)
+{
+    if (limit < policy.limit && limit < used_bytes())
+        return false;
+    policy.limit = limit;
+    policy.nursery_budget = clamp_nursery(policy.nursery_budget);
+    return true;
+}
+
+bool policy_full_is_near(int percentage)
+{
+    size_t left = policy.old_budget - MIN(policy.old_budget, old_footprint());
+    return left <= policy.old_growth / 100 * (size_t)percentage || policy.pressure > policy.pressure_budget;
 }
 
 bool policy_within_budget(size_t size)
@@ -93,6 +99,8 @@ void policy_note_out_of_memory(void)
 
 GcCollection policy_choose_collection(void)
 {
+    if (policy.avoids_full)
+        return GC_COLLECT_NURSERY;
     if (options.gc_stress) { /* spread so thinly that their cost for each allocation does not grow with the heap */
         size_t interval = STRESS_FULL_INTERVAL + live_bytes() / STRESS_BYTES_PER_NURSERY_COLLECTION;
         return policy.since_full >= interval ? GC_COLLECT_ALL : GC_COLLECT_NURSERY;
@@ -149,6 +157,7 @@ static void adapt_old_space(void)
 {
     size_t growth = MAX(live_bytes(), MAX((size_t)SMALLEST_OLD_GROWTH, policy.nursery_budget));
     policy.old_budget = MAX(live_bytes() + growth, old_footprint() + growth / 4);
+    policy.old_growth = policy.old_budget - old_footprint();
     policy.pressure_budget = policy.pressure + MAX(policy.pressure, (int64_t)SMALLEST_PRESSURE_GROWTH);
     policy.since_full = 0;
 }

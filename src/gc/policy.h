@@ -9,12 +9,14 @@ typedef struct Policy {
     size_t limit;          /* on the blocks in use; a collection may exceed it while it copies */
     size_t nursery_budget; /* the bytes to allocate between collections */
     size_t old_budget;     /* the size of the old space that calls for a full collection */
+    size_t old_growth;     /* how far below that size the last full collection left it */
     size_t allocated;      /* since the last collection */
     size_t extension;      /* added to the nursery's budget until the next collection */
     size_t grace;          /* added to the limit, so that running out of memory can be reported and handled */
     size_t survivor_room;
     unsigned idle_collections; /* in a row, that had next to nothing to do */
     unsigned since_full;
+    bool avoids_full;
     int64_t pressure;
     int64_t pressure_budget;
 } Policy;
@@ -24,11 +26,14 @@ extern Policy policy;
 /* The limit that applies, given what the host has configured. */
 MUST_USE bool policy_choose_limit(size_t configured, size_t *limit, Error *err);
 void policy_start(size_t limit);
+MUST_USE bool policy_change_limit(size_t limit);
 
 bool policy_within_budget(size_t size);
 bool policy_within_limit(size_t size);
 void policy_note_out_of_memory(void);
 
+/* Whether no more than this part of the old space's growth is left. */
+bool policy_full_is_near(int percentage);
 /* For a collection that allocation has called for. */
 GcCollection policy_choose_collection(void);
 Plan policy_plan(GcCollection collection, bool is_requested);

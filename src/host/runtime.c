@@ -1,11 +1,12 @@
 #include "host/runtime.h"
 
+#include "base/options.h"
 #include "base/text.h"
 #include "corelib/bodies.h"
 #include "corelib/casts.h"
+#include "corelib/gc_settings.h"
 #include "host/install.h"
 #include "interop/libraries.h"
-#include "os/limits.h"
 #include "types/binder.h"
 #include "types/known.h"
 #include "vm/assembly_objects.h"
@@ -38,25 +39,44 @@ static bool start_loader(const Properties *properties, Error *err)
     return types_start(corelib->module, err);
 }
 
-/* Decimal, or hexadecimal after "0x". Zero if it is absent. */
-static uint64_t number_property(const Properties *properties, const char *name)
+/* The environment's is hexadecimal, and wins. The property is decimal, or hexadecimal after "0x". */
+static bool read_number(const Properties *properties, const char *name, const char *setting, uint64_t *number,
+                        Error *err)
 {
-    const char *value = properties_get(properties, name);
-    return value ? strtoull(value, NULL, 0) : 0;
+    const char *property = properties_get(properties, name);
+    *number = property ? strtoull(property, NULL, 0) : 0;
+    const char *text = options_stock_setting(setting);
+    if (!text)
+        return true;
+    char *end;
+    uint64_t value = strtoull(text, &end, 16);
+    if (*end || *text == '-')
+        return error_set(err, ERR_ARGUMENT, "DOTNET_%s is '%s', not a hexadecimal size", setting, text);
+    *number = value ? value : *number;
+    return true;
 }
 
-static size_t configured_heap_limit(const Properties *properties)
+static bool asks_for_concurrency(const Properties *properties)
 {
-    uint64_t bytes = number_property(properties, "System.GC.HeapHardLimit");
-    uint64_t percent = number_property(properties, "System.GC.HeapHardLimitPercent");
-    return bytes == 0 && percent > 0 && percent < 100 ? limits_memory() / 100 * percent : bytes;
+    const char *setting = options_stock_setting("gcConcurrent");
+    const char *property = properties_get(properties, "System.GC.Concurrent");
+    return setting ? strcmp(setting, "0") != 0 : !property || strcmp(property, "false") != 0;
+}
+
+static bool start_collector(const Properties *properties, Error *err)
+{
+    uint64_t bytes;
+    uint64_t percentage;
+    return read_number(properties, "System.GC.HeapHardLimit", "GCHeapHardLimit", &bytes, err) &&
+           read_number(properties, "System.GC.HeapHardLimitPercent", "GCHeapHardLimitPercent", &percentage, err) &&
+           gc_start(thread_gc_callbacks(), gc_settings_start(bytes, percentage, asks_for_concurrency(properties)), err);
 }
 
 Thread *runtime_start(const Properties *properties, Error *err)
 {
     faults_start();
     if (!start_loader(properties, err) || !linker_start(&corelib_linker_callbacks, err) ||
-        !gc_start(thread_gc_callbacks(), configured_heap_limit(properties), err))
+        !start_collector(properties, err))
         return NULL;
     Thread *self = thread_attach();
     thread_set_background(self, false);

@@ -16,6 +16,7 @@ static struct {
     uint64_t completed; /* a round that began after this request has ended */
     uint64_t abandoned; /* under stress: the last request that was not waited for to its end */
     _Atomic(Thread *) thread;
+    _Atomic(FinalizerJob *) jobs;
 } finalizer;
 
 static uint64_t await_request(void)
@@ -28,11 +29,22 @@ static uint64_t await_request(void)
     return request;
 }
 
+static void run_jobs(void)
+{
+    FinalizerJob *job = atomic_exchange(&finalizer.jobs, NULL);
+    while (job) {
+        FinalizerJob *next = job->next;
+        job->run(job);
+        job = next;
+    }
+}
+
 static void run(Thread *self, MAYBE_UNUSED void *argument)
 {
     finalizer.thread = self;
     for (;;) {
         uint64_t request = await_request();
+        run_jobs();
         thread_enter_managed(self);
         if (gc_pending_finalizers() > 0)
             vm_call_top(known_method(&METHOD_RUN_FINALIZERS), NULL, NULL);
@@ -81,6 +93,14 @@ void finalizer_wake(void)
     uint64_t request = request_round();
     if (options.gc_stress && thread_self() != finalizer.thread)
         stand_by(thread_self(), request);
+}
+
+void finalizer_post(FinalizerJob *job)
+{
+    do
+        job->next = finalizer.jobs;
+    while (!atomic_compare_exchange_weak(&finalizer.jobs, &job->next, job));
+    request_round();
 }
 
 void finalizer_wait(Thread *self)

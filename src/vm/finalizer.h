@@ -12,5 +12,14 @@ MUST_USE bool finalizer_start(Error *err);
 /* GcCallbacks.wake_finalizer. May precede finalizer_start. Only under --gc-stress does it wait for the finalizers. */
 void finalizer_wake(void);
 
+/* Native code for the finalizer thread to call, in MODE_NATIVE. It may free the job. */
+typedef struct FinalizerJob {
+    struct FinalizerJob *next;
+    void (*run)(struct FinalizerJob *job);
+} FinalizerJob;
+
+/* Any thread, in either mode; never blocks. Jobs run in no particular order. */
+void finalizer_post(FinalizerJob *job);
+
 /* Returns once everything that is in the queue now has been finalized; at once on the finalizer thread itself. */
 MAY_GC void finalizer_wait(Thread *self);

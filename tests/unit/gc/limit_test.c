@@ -1,4 +1,4 @@
-#include <stdlib.h>
+#include <string.h>
 
 #include "fake_runtime.h"
 
@@ -52,15 +52,13 @@ static void garbage_never_reaches_the_limit(MAYBE_UNUSED void **state)
 static void a_bad_setting_is_named(MAYBE_UNUSED void **state)
 {
     Error err;
-    setenv("DOTNET_GCHeapHardLimit", "plenty", 1);
-    assert_false(gc_start(&(GcCallbacks){0}, 0, &err));
-    assert_string_equal(err.message, "DOTNET_GCHeapHardLimit is 'plenty', not a hexadecimal size");
+    assert_false(gc_start(&(GcCallbacks){0}, MB, &err));
+    assert_non_null(strstr(err.message, "too small"));
 }
 
 static int start(MAYBE_UNUSED void **state)
 {
-    setenv("DOTNET_GCHeapHardLimit", "0x2000000", 1);
-    return fake_start(0);
+    return fake_start(LIMIT);
 }
 
 int main(void)
