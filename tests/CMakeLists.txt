@@ -45,3 +45,19 @@ foreach(file ${pass_tests})
     set_tests_properties(${file} PROPERTIES
         ENVIRONMENT "IRTOOL=${PROJECT_BINARY_DIR}/irtool;FILECHECK=${FILECHECK_PROGRAM}")
 endforeach()
+
+# Each C# program runs in every mode that it asks for. The runner compiles it on first use.
+find_program(PYTHON_PROGRAM python3)
+file(GLOB programs CONFIGURE_DEPENDS programs/*.cs)
+foreach(source ${programs})
+    get_filename_component(name ${source} NAME_WE)
+    add_test(NAME programs/${name}
+        COMMAND ${PYTHON_PROGRAM} ${CMAKE_CURRENT_SOURCE_DIR}/tools/run_programs.py --build ${PROJECT_BINARY_DIR} ${name})
+endforeach()
+
+file(GLOB cli_tests CONFIGURE_DEPENDS cli/*_test.py)
+foreach(script ${cli_tests})
+    get_filename_component(name ${script} NAME_WE)
+    add_test(NAME cli/${name} COMMAND ${PYTHON_PROGRAM} ${script})
+    set_tests_properties(cli/${name} PROPERTIES ENVIRONMENT CLARET_TEST_BUILD=${PROJECT_BINARY_DIR})
+endforeach()

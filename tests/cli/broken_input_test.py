@@ -1,0 +1,58 @@
+"""An application that cannot start gets a message that names the cause, and status 1."""
+
+import shutil
+import tempfile
+import unittest
+from pathlib import Path
+
+from harness import probe, run, sdk
+
+
+class BrokenInput(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(tempfile.mkdtemp())
+        self.addCleanup(shutil.rmtree, self.folder)
+        self.assembly = Path(shutil.copy(probe(), self.folder))
+        self.config = Path(shutil.copy(probe().with_suffix(".runtimeconfig.json"), self.folder))
+
+    def assert_refused(self, cause, **variables):
+        result = run(self.assembly, **variables)
+        self.assertEqual((result.returncode, result.stdout), (1, ""), result.stderr)
+        self.assertRegex(result.stderr, f"(?s)^claret: cannot start .*probe.dll: .*{cause}")
+
+    def test_the_unbroken_copy_runs(self):
+        self.assertEqual(run(self.assembly).stdout, "42\n")
+
+    def test_missing_assembly(self):
+        self.assembly.unlink()
+        self.assert_refused("(No such file|not exist|not found)")
+
+    def test_damaged_assembly(self):
+        whole = self.assembly.read_bytes()
+        for damaged in (b"", b"plain text\n" * 100, whole[:100], whole[:1000], whole.replace(b"BSJB", b"JUNK")):
+            with self.subTest(size=len(damaged)):
+                self.assembly.write_bytes(damaged)
+                self.assert_refused(r"\w")
+
+    def test_library(self):
+        shutil.copy(sdk.newest("shared/Microsoft.NETCore.App/10.*/System.Web.HttpUtility.dll"), self.assembly)
+        self.assert_refused("[Ee]ntry point")
+
+    def test_malformed_configuration(self):
+        self.config.write_text('{"runtimeOptions": ')
+        self.assert_refused("runtimeconfig.json")
+
+    def test_malformed_dependencies(self):
+        self.assembly.with_suffix(".deps.json").write_text("[1,")
+        self.assert_refused("deps.json")
+
+    def test_unsupported_framework(self):
+        self.config.write_text(self.config.read_text().replace("10.0.0", "99.0.0"))
+        self.assert_refused("Microsoft.NETCore.App 99.0")
+
+    def test_empty_install(self):
+        self.assert_refused("DOTNET_ROOT", DOTNET_ROOT=str(self.folder))
+
+
+if __name__ == "__main__":
+    unittest.main()
