@@ -1,18 +1,40 @@
 # The everyday commands. CMake and Ninja do the work.
 BUILD ?= build
+CTEST = ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel $$(nproc)
+# The SDK is looked for when a command runs, since an earlier command may have installed it.
+WITH_SDK = DOTNET_ROOT="$$(tools/find-dotnet)"
 
-.PHONY: all unit-test clean
+.PHONY: all demo test unit-test test-programs lint clean
+.NOTPARALLEL:
 
 all: $(BUILD)/build.ninja
 	cmake --build $(BUILD) --target claret
 
 $(BUILD)/build.ninja:
+	tools/install-dependencies build
 	cmake -S . -B $(BUILD) -G Ninja
 
-# The unit tests and the textual tests of the compiler's passes.
-unit-test: $(BUILD)/build.ninja
-	cmake --build $(BUILD) --target test-programs
-	ctest --test-dir $(BUILD) --output-on-failure --parallel $$(nproc)
+demo: all
+	tools/install-dependencies run
+	$(WITH_SDK) python3 tests/tools/sdk.py examples/mandelbrot.cs $(BUILD)/examples
+	$(WITH_SDK) $(BUILD)/claret --stats $(BUILD)/examples/mandelbrot.dll
+
+test: test-programs
+	$(WITH_SDK) $(CTEST)
+
+# Only the unit tests and the textual tests of the compiler's passes.
+unit-test: test-programs
+	$(WITH_SDK) $(CTEST) --exclude-regex '^(programs|cli)/'
+
+test-programs:
+	tools/install-dependencies test
+	$(WITH_SDK) cmake -S . -B $(BUILD) -G Ninja
+	$(WITH_SDK) cmake --build $(BUILD) --target test-programs
+
+lint: $(BUILD)/build.ninja
+	tools/install-dependencies lint
+	cmake -S . -B $(BUILD)
+	tools/lint $(BUILD)
 
 clean:
 	rm -rf $(BUILD)
