@@ -127,11 +127,11 @@ static bool thread_once(Optimizer *opt)
     if (phis.count == 0)
         return false;
     duplicator_prepare(&duplicator);
-    /* Later blocks first, so that none has gained predecessors by its turn. */
-    while (phis.count > 0) {
-        const IrInst *phi = VECTOR_POP(&phis);
-        thread_block(&duplicator, phi->block, phi);
-    }
+    /* Earlier blocks first: a copy uses its predecessor's phi inputs directly, so that predecessor must not be copied
+     * afterwards. A block may therefore have gained predecessors by its turn. */
+    VECTOR_EACH(phi, &phis)
+        if ((*phi)->input_count <= MAX_PREDECESSORS)
+            thread_block(&duplicator, (*phi)->block, *phi);
     duplicator_finish(&duplicator);
     return true;
 }

@@ -295,7 +295,11 @@ static const char *predicate(Generator *g)
 {
     int first = g->blocks;
     g->blocks += 3;
-    branch(g, comparison(g, 1), first, first + 1);
+    const char *test = pick(g, 3) ? comparison(g, 1) : predicate(g);
+    bool is_one_armed = pick(g, 2);
+    if (is_one_armed)
+        emit(g, "store_local u8 l%d v%d", FLAG, emit(g, "compare.i32 lt v%d, i32(3)", leaf(g, "i32")));
+    branch(g, test, first, is_one_armed ? first + 2 : first + 1);
     for (int i = 0; i < 2; i++) {
         begin(g, first + i, "");
         int outcome = pick(g, 3) ? emit(g, "const.i32 %d", i) : emit(g, "compare.i32 %s", comparison(g, 1));
