@@ -11,11 +11,12 @@ typedef struct Point {
     uint32_t position;
 } Point;
 
-/* `value condition other`, listed under `value`. It holds from its point on, or else on that edge only. */
+/* `value + addend condition other`, listed under `value`. It holds from its point on, or else on that edge only. */
 typedef struct Fact {
     struct Fact *next;
     const IrInst *other;
     IrCondition condition;
+    int64_t addend; /* only with a signed order */
     Point point;
 } Fact;
 
@@ -96,10 +97,11 @@ static bool prove_by_fact(Prover *prover, const Goal *goal, const Fact *fact)
                prove_through(prover, goal, other, -1);
     case IR_LT:
     case IR_LE:
-        return goal->sign == UP && prove_through(prover, goal, other, -(fact->condition == IR_LT));
+        return goal->sign == UP && prove_through(prover, goal, other, -(fact->condition == IR_LT) - (Wide)fact->addend);
     case IR_GT:
     case IR_GE:
-        return goal->sign == DOWN && prove_through(prover, goal, other, -(fact->condition == IR_GT));
+        return goal->sign == DOWN &&
+               prove_through(prover, goal, other, -(fact->condition == IR_GT) + (Wide)fact->addend);
     case IR_ULT:
     case IR_ULE:
         return prove_within(prover, goal, other, -(fact->condition == IR_ULT));
@@ -276,13 +278,23 @@ bool prover_shows(Prover *prover, const IrInst *at, const IrInst *left, IrCondit
     return (condition < IR_ULT || is_natural(prover, &goal, goal.value)) && prove(prover, goal);
 }
 
+static void list_fact(Prover *prover, const IrInst *value, Fact fact)
+{
+    fact.next = prover->facts[value->id];
+    prover->facts[value->id] = arena_copy(&prover->opt->scratch, &fact, sizeof fact);
+}
+
+/* What bounds a sum that cannot wrap, such as a length less one, bounds its first term too. */
 static void add_fact(Prover *prover, const IrInst *value, IrCondition condition, const IrInst *other, Point point)
 {
     if (ir_is_constant(value))
         return;
-    Fact *fact = ARENA_NEW(&prover->opt->scratch, Fact);
-    *fact = (Fact){prover->facts[value->id], other, condition, point};
-    prover->facts[value->id] = fact;
+    list_fact(prover, value, (Fact){NULL, other, condition, 0, point});
+    if (value->op != IR_ADD || !ir_is_constant(value->inputs[1]) || condition < IR_LT || condition > IR_GT)
+        return;
+    int sign = value->inputs[1]->integer > 0 ? UP : DOWN;
+    if (reach(value->inputs[0], sign) + reach(value->inputs[1], sign) <= type_reach(value->type, sign))
+        list_fact(prover, value->inputs[0], (Fact){NULL, other, condition, value->inputs[1]->integer, point});
 }
 
 static void add_comparison(Prover *prover, const IrInst *inst, IrCondition condition, Point point)
