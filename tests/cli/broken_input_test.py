@@ -25,7 +25,7 @@ class BrokenInput(unittest.TestCase):
 
     def test_missing_assembly(self):
         self.assembly.unlink()
-        self.assert_refused("(No such file|not exist|not found)")
+        self.assert_refused("no such file")
 
     def test_damaged_assembly(self):
         whole = self.assembly.read_bytes()
