@@ -25,6 +25,8 @@ foreach(folder ${unit_folders})
         get_filename_component(name ${source} NAME_WE)
         add_executable(${layer}_${name} ${source})
         target_link_libraries(${layer}_${name} PRIVATE ${libraries} Zydis)
+        # Tests hand short buffers to inline decoders on purpose, and GCC warns of paths that the length checks exclude.
+        target_compile_options(${layer}_${name} PRIVATE -Wno-array-bounds)
         add_dependencies(test-programs ${layer}_${name})
         add_test(NAME unit/${layer}/${name} COMMAND ${layer}_${name})
         set_tests_properties(unit/${layer}/${name} PROPERTIES ENVIRONMENT CLARET_TEST_FRAMEWORK=${framework})
