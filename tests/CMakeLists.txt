@@ -63,3 +63,6 @@ foreach(script ${cli_tests})
     add_test(NAME cli/${name} COMMAND ${PYTHON_PROGRAM} ${script})
     set_tests_properties(cli/${name} PROPERTIES ENVIRONMENT CLARET_TEST_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
+
+add_test(NAME cli/random_programs
+    COMMAND ${PYTHON_PROGRAM} ${CMAKE_CURRENT_SOURCE_DIR}/tools/random_programs.py --claret $<TARGET_FILE:claret> --count 60)
