@@ -6,16 +6,25 @@
 #include <string.h>
 #include <unistd.h>
 
-void fatal(const char *format, ...)
+enum { LONGEST_MESSAGE = 2048 };
+
+void print_unlocked(const char *format, ...)
 {
-    char line[2048] = "claret: ";
-    size_t length = strlen(line);
+    char text[2 * LONGEST_MESSAGE];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(line + length, sizeof line - length, format, arguments);
+    vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    length = strlen(line);
-    line[length++] = '\n';
-    MAYBE_UNUSED ssize_t written = write(STDERR_FILENO, line, length);
+    MAYBE_UNUSED ssize_t written = write(STDERR_FILENO, text, strlen(text));
+}
+
+void fatal(const char *format, ...)
+{
+    char message[LONGEST_MESSAGE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    print_unlocked("claret: %s\n", message);
     abort();
 }

@@ -19,6 +19,9 @@
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 
+/* Prints on stderr, where stdio might wait for another thread. Takes no lock and allocates nothing. */
+void print_unlocked(const char *format, ...) PRINTF_LIKE(1);
+
 /* Prints "claret: " and the message on stderr, then aborts. Takes no lock and allocates nothing. */
 _Noreturn void fatal(const char *format, ...) PRINTF_LIKE(1);
 

@@ -105,13 +105,13 @@ static bool collect_stopped_world(GcCollection collection, Cause cause, uint64_t
     if (cause == CAUSE_BUDGET)
         collection = policy_choose_collection();
     if (options.verify_heap)
-        verify_heap("before");
+        verify_heap(&runtime, "before");
     history_begin(generation_of(collection, cause), cause == CAUSE_REQUEST, started);
     bool has_queued = run_collection(collection, cause);
     history_end();
     alerts_note_collection(collection >= GC_COLLECT_ALL);
     if (options.verify_heap)
-        verify_heap("after");
+        verify_heap(&runtime, "after");
     mutex_unlock(&heap.lock);
     return has_queued;
 }

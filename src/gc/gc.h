@@ -26,6 +26,10 @@ typedef struct GcCallbacks {
     void (*wake_finalizer)(void);
     /* Under --gc-stress=sites: whether the allocation that is being made from `place` is to collect first. */
     bool (*is_stress_due)(Mutator *self, const void *place);
+    /* For the heap verifier's report, with the world stopped. They take no lock, allocate nothing, and may be null.
+     * The second prints every thread's stack on stderr, and points out the frame that holds `slot`. */
+    const char *(*name_type)(const MethodTable *table);
+    void (*print_stacks)(const void *slot);
 } GcCallbacks;
 
 /* Needs the options. Copies `callbacks`. `heap_limit` is the configured limit in bytes. If it is 0, the limit follows

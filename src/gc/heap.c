@@ -18,7 +18,6 @@ enum {
 Heap heap;
 CardTable gc_card_table;
 
-static uint64_t *free_bits;   /* a bit for each block below the frontier */
 static BlockIndex first_free; /* no block below this one is free */
 static size_t opened_bytes;
 
@@ -41,7 +40,7 @@ static void lay_out_tables(uint8_t **cursor, size_t count)
     heap.starts = carve(cursor, count * BITMAP_WORDS_PER_BLOCK * sizeof(uint64_t));
     heap.marks = carve(cursor, count * BITMAP_WORDS_PER_BLOCK * sizeof(uint64_t));
     gc_card_table.cards = carve(cursor, count * CARDS_PER_BLOCK);
-    free_bits = carve(cursor, count / 8 + sizeof(uint64_t));
+    heap.free_bits = carve(cursor, count / 8 + sizeof(uint64_t));
 }
 
 bool heap_start(size_t size, Error *err)
@@ -77,7 +76,7 @@ bool gc_contains(const void *address)
 static BlockIndex find_block(BlockIndex from, bool wanted)
 {
     while (from < heap.frontier) {
-        uint64_t word = free_bits[from / BITS_PER_WORD];
+        uint64_t word = heap.free_bits[from / BITS_PER_WORD];
         word = (wanted ? word : ~word) >> (from % BITS_PER_WORD);
         if (word)
             return MIN(from + (BlockIndex)__builtin_ctzll(word), heap.frontier);
@@ -122,7 +121,7 @@ static BlockIndex acquire(size_t count, BlockKind kind, Age age, bool has_refere
         return NO_BLOCK;
     for (BlockIndex index = first; index < first + count; index++) {
         bool is_committed = heap.blocks[index].is_committed;
-        free_bits[index / BITS_PER_WORD] &= ~((uint64_t)1 << (index % BITS_PER_WORD));
+        heap.free_bits[index / BITS_PER_WORD] &= ~((uint64_t)1 << (index % BITS_PER_WORD));
         heap.blocks[index] = (Block){.kind = BLOCK_LARGE_TAIL, .is_committed = is_committed, .span = index - first};
         heap.committed_blocks += !is_committed;
     }
@@ -183,7 +182,7 @@ void heap_poison(uint8_t *start, const uint8_t *end)
 
 static void make_available(BlockIndex index)
 {
-    free_bits[index / BITS_PER_WORD] |= (uint64_t)1 << (index % BITS_PER_WORD);
+    heap.free_bits[index / BITS_PER_WORD] |= (uint64_t)1 << (index % BITS_PER_WORD);
     first_free = MIN(first_free, index);
 }
 

@@ -67,6 +67,7 @@ typedef struct Heap {
     uint8_t *lines; /* non-zero where the last marking of a block found part of an object */
     uint64_t *starts;
     uint64_t *marks;
+    uint64_t *free_bits; /* a bit for each block below the frontier */
     BlockIndex frontier; /* no block from here on has been used */
     size_t used_blocks;
     size_t young_blocks;

@@ -1,3 +1,4 @@
+/* gc/verify.c: the heap verifier's checks of objects, references and roots. */
 #include "gc/verify.h"
 
 #include <string.h>
@@ -5,160 +6,177 @@
 #include "gc/finalizable.h"
 #include "gc/handle_table.h"
 #include "gc/roots.h"
+#include "gc/verifier.h"
 #include "os/memory.h"
 
-typedef struct Verifier {
-    const char *moment;
-    size_t extent;      /* the bytes of heap that have been used */
-    uint8_t *is_object; /* a bit for each word of those */
-    size_t small_bytes[AGE_COUNT];
-    size_t large_bytes;
-} Verifier;
+enum { BYTES_PER_BITMAP_BYTE = 64, BYTES_PER_BITMAP_WORD = 512 };
 
-typedef void (*ObjectCheck)(Verifier *verifier, const Object *object);
+typedef uint64_t __attribute__((may_alias)) BitmapWord;
 
-#define FAIL(verifier, format, ...) \
-    fatal("the heap is corrupt %s a collection: " format, (verifier)->moment, __VA_ARGS__)
-
-static size_t offset_of(const void *address)
+static const BitmapWord *found_bits(const Verifier *verifier, size_t offset)
 {
-    return (uintptr_t)address - (uintptr_t)heap.base;
+    return (const BitmapWord *)verifier->is_object + offset / BYTES_PER_BITMAP_WORD;
 }
 
-static const Block *block_around(const void *address)
+const Object *verifier_object_before(const Verifier *verifier, const void *byte)
 {
-    return &heap.blocks[offset_of(address) / BLOCK_SIZE];
+    size_t offset = verifier_offset(byte);
+    if (offset >= verifier->walked || verifier_block(byte)->kind == BLOCK_FREE)
+        return NULL;
+    const Block *block = verifier_block(byte);
+    size_t first = offset - offset % BLOCK_SIZE;
+    if (block->kind == BLOCK_LARGE_TAIL)
+        offset = first -= (size_t)block->span * BLOCK_SIZE;
+    uint64_t bits = *found_bits(verifier, offset) & ~(uint64_t)0 >> (63 - offset / 8 % 64);
+    for (offset -= offset % BYTES_PER_BITMAP_WORD; !bits && offset > first;) {
+        offset -= BYTES_PER_BITMAP_WORD;
+        bits = *found_bits(verifier, offset);
+    }
+    return bits ? (const Object *)(heap.base + offset) + (63 - __builtin_clzll(bits)) : NULL;
 }
 
-static bool is_young(const Object *object)
+const Object *verifier_object_around(const Verifier *verifier, const void *byte)
 {
-    return object && block_around(object)->age != AGE_OLD;
+    const Object *object = verifier_object_before(verifier, byte);
+    return object && (const uint8_t *)byte < (const uint8_t *)object + object_size(object) ? object : NULL;
 }
 
-static size_t checked_size(const Verifier *verifier, const Object *object, const uint8_t *limit)
+/* Finding the objects */
+
+/* Returns its end, which must not be past `limit`. */
+static const uint8_t *note_object(Verifier *verifier, const uint8_t *start, const uint8_t *limit, Bytes types)
 {
-    Bytes types = space_range(SPACE_LOADER);
+    const Object *object = (const Object *)start;
+    Suspects suspects = {.object = object};
     if ((uintptr_t)object->type - (uintptr_t)types.data >= types.size || object->type % 8 != 0)
-        FAIL(verifier, "the object at %p has the type id %#x, which is no type", (const void *)object, object->type);
+        verifier_fail(verifier, suspects, "the header at %p has the type id %#x, which is no type", suspects.object,
+                      object->type);
     size_t size = object_size(object);
-    if (size < 16 || size > (size_t)(limit - (const uint8_t *)object))
-        FAIL(verifier, "the object at %p, of type %#x, claims %zu bytes", (const void *)object, object->type, size);
-    return size;
+    if (size < 16 || size > (size_t)(limit - start))
+        verifier_fail(verifier, suspects, "the object at %p claims %zu bytes", suspects.object, size);
+    size_t word = verifier_offset(object) / 8;
+    verifier->is_object[word / 8] |= (uint8_t)(1u << word % 8);
+    if ((heap.marks[word / 64] >> word % 64) & 1)
+        verifier_fail(verifier, suspects, "the object at %p is still marked", suspects.object);
+    const Block *block = verifier_block(object);
+    *(block->kind == BLOCK_LARGE ? &verifier->large_bytes : &verifier->small_bytes[block->age]) += size;
+    return start + size;
 }
 
-static void walk_indexed(Verifier *verifier, const uint8_t *start, ObjectCheck check)
+static void note_indexed(Verifier *verifier, const uint8_t *start, Bytes types)
 {
-    const uint64_t *bits = heap.starts + offset_of(start) / 8 / 64;
+    const uint64_t *bits = heap.starts + verifier_offset(start) / BYTES_PER_BITMAP_WORD;
     const uint8_t *previous_end = start;
     for (size_t word = 0; word < BITMAP_WORDS_PER_BLOCK; word++) {
         for (uint64_t rest = bits[word]; rest; rest &= rest - 1) {
             const uint8_t *at = start + (word * 64 + (size_t)__builtin_ctzll(rest)) * 8;
             if (at < previous_end)
-                FAIL(verifier, "the object at %p overlaps the one before it", (const void *)at);
-            previous_end = at + checked_size(verifier, (const Object *)at, start + BLOCK_SIZE);
-            check(verifier, (const Object *)at);
+                verifier_fail(verifier, (Suspects){.object = at}, "the object at %p overlaps the one before it",
+                              (const void *)at);
+            previous_end = note_object(verifier, at, start + BLOCK_SIZE, types);
         }
     }
 }
 
-static void walk_heap(Verifier *verifier, ObjectCheck check)
+static void note_objects(Verifier *verifier)
 {
+    Bytes types = space_range(SPACE_LOADER);
     for (const uint8_t *start = heap.base; start < heap.base + verifier->extent; start += BLOCK_SIZE) {
-        const Block *block = block_around(start);
+        const Block *block = verifier_block(start);
+        verifier->walked += BLOCK_SIZE;
+        if (block->kind != BLOCK_SMALL && block->kind != BLOCK_LARGE)
+            continue;
+        memset(verifier->is_object + verifier_offset(start) / BYTES_PER_BITMAP_BYTE, 0,
+               BLOCK_SIZE / BYTES_PER_BITMAP_BYTE);
         if (block->kind == BLOCK_LARGE) {
-            checked_size(verifier, (const Object *)start, start + (size_t)block->span * BLOCK_SIZE);
-            check(verifier, (const Object *)start);
-        } else if (block->kind == BLOCK_SMALL && block->is_indexed) {
-            walk_indexed(verifier, start, check);
-        } else if (block->kind == BLOCK_SMALL) {
-            for (const uint8_t *at = start; at < start + block->top;) {
-                const Object *object = (const Object *)at;
-                at += checked_size(verifier, object, start + block->top);
-                check(verifier, object);
-            }
+            note_object(verifier, start, start + (size_t)block->span * BLOCK_SIZE, types);
+        } else if (block->is_indexed) {
+            note_indexed(verifier, start, types);
+        } else {
+            for (const uint8_t *at = start; at < start + block->top;)
+                at = note_object(verifier, at, start + block->top, types);
         }
     }
 }
 
-static void note_object(Verifier *verifier, const Object *object)
+/* References */
+
+static bool is_young(const Object *object)
 {
-    size_t word = offset_of(object) / 8;
-    verifier->is_object[word / 8] |= (uint8_t)(1u << word % 8);
-    if ((heap.marks[word / 64] >> word % 64) & 1)
-        FAIL(verifier, "the object at %p is still marked", (const void *)object);
-    const Block *block = block_around(object);
-    if (block->kind == BLOCK_LARGE)
-        verifier->large_bytes += object_size(object);
-    else
-        verifier->small_bytes[block->age] += object_size(object);
+    return object && verifier_block(object)->age != AGE_OLD;
 }
 
-static bool is_reference(const Verifier *verifier, const void *value)
+static inline void check_reference(const Verifier *verifier, const char *what, Object *const *slot)
 {
-    size_t offset = offset_of(value);
-    if (!value)
-        return true;
-    return offset < verifier->extent && offset % 8 == 0 && (verifier->is_object[offset / 64] >> (offset / 8 % 8)) & 1;
+    if (*slot && !verifier_is_object(verifier, *slot))
+        verifier_fail(verifier, (Suspects){*slot, slot}, "the %s at %p holds %p, which is not an object", what,
+                      (const void *)slot, (void *)*slot);
 }
 
-static void check_field(const Verifier *verifier, const Object *holder, Object *const *slot)
+static void check_fields(const Verifier *verifier, Object *const *slot, uint32_t count, bool is_old)
 {
-    const char *fault = NULL;
-    if (!is_reference(verifier, *slot))
-        fault = "is not an object";
-    else if (is_young(*slot) && !is_young(holder) && gc_card_table.cards[offset_of(slot) >> CARD_SHIFT] != CARD_DIRTY)
-        fault = "is young, but the slot's card is clean: a store had no barrier";
-    if (fault)
-        FAIL(verifier, "the object at %p, of type %#x, holds %p at offset %td, which %s", (const void *)holder,
-             holder->type, (void *)*slot, (const uint8_t *)slot - (const uint8_t *)holder, fault);
+    for (; count > 0; count--, slot++) {
+        check_reference(verifier, "field", slot);
+        if (is_old && is_young(*slot) && gc_card_table.cards[verifier_offset(slot) >> CARD_SHIFT] != CARD_DIRTY)
+            verifier_fail(verifier, (Suspects){*slot, slot},
+                          "the old field at %p holds a young object, but its card is clean: a store had no barrier",
+                          (const void *)slot);
+    }
 }
 
-static void check_fields(Verifier *verifier, const Object *object)
+static void check_object(const Verifier *verifier, const Object *object)
 {
     const MethodTable *table = object_table(object);
     const SlotMap *map = table->references;
+    if (!map)
+        return;
+    bool is_old = !is_young(object);
+    if (is_old && heap.states[verifier_offset(object) / BLOCK_SIZE] != STATE_CARDS)
+        verifier_fail(verifier, (Suspects){.object = object},
+                      "an old object has references, but its cards are ignored");
     bool is_array = (table->flags & TABLE_HAS_ELEMENTS) != 0;
     const uint8_t *value = is_array ? array_data((const Array *)object) : object_data(object);
-    for (size_t left = is_array ? ((const Array *)object)->length : 1; map && left > 0; left--) {
-        for (uint32_t run = 0; run < map->run_count; run++) {
-            for (uint32_t index = 0; index < map->runs[run].count; index++)
-                check_field(verifier, object, (Object *const *)(value + map->runs[run].offset) + index);
-        }
+    for (size_t left = is_array ? ((const Array *)object)->length : 1; left > 0; left--) {
+        for (const SlotRun *run = map->runs; run < map->runs + map->run_count; run++)
+            check_fields(verifier, (Object *const *)(value + run->offset), run->count, is_old);
         value += table->flags & TABLE_ELEMENT_SIZE_MASK;
     }
 }
 
+static void check_objects(const Verifier *verifier)
+{
+    for (size_t first = 0; first < verifier->extent; first += BLOCK_SIZE) {
+        uint8_t kind = heap.blocks[first / BLOCK_SIZE].kind;
+        size_t end = first + (kind == BLOCK_SMALL ? BLOCK_SIZE : kind == BLOCK_LARGE);
+        for (size_t offset = first; offset < end; offset += BYTES_PER_BITMAP_WORD) {
+            for (uint64_t rest = *found_bits(verifier, offset); rest; rest &= rest - 1)
+                check_object(verifier, (const Object *)(heap.base + offset) + __builtin_ctzll(rest));
+        }
+    }
+}
+
+/* Roots */
+
 static void check_roots(const Verifier *verifier, const char *what, Object *const *slots, size_t count)
 {
-    for (size_t index = 0; index < count; index++) {
-        if (!is_reference(verifier, slots[index]))
-            FAIL(verifier, "the %s at %p holds %p, which is not an object", what, (const void *)&slots[index],
-                 (void *)slots[index]);
-    }
+    for (size_t index = 0; index < count; index++)
+        check_reference(verifier, what, &slots[index]);
 }
 
 /* A byref may point anywhere outside the heap, but inside it only into an object or at its end. */
 static void check_byref(const Verifier *verifier, void **slot)
 {
     const uint8_t *byte = (uint8_t *)*slot - 1;
-    if (offset_of(byte) >= verifier->extent)
-        return;
-    const Block *block = block_around(byte);
-    const uint8_t *first = byte - offset_of(byte) % BLOCK_SIZE;
-    const uint8_t *at = byte - offset_of(byte) % 8;
-    if (block->kind == BLOCK_LARGE_TAIL)
-        at = first - (size_t)block->span * BLOCK_SIZE;
-    while (at > first && !is_reference(verifier, at))
-        at -= 8;
-    if (!is_reference(verifier, at) || byte >= at + object_size((const Object *)at))
-        FAIL(verifier, "the byref at %p holds %p, which is in the heap but in no object", (void *)slot, *slot);
+    if (verifier_offset(byte) < verifier->extent && !verifier_object_around(verifier, byte))
+        verifier_fail(verifier, (Suspects){*slot, slot},
+                      "the byref at %p holds %p, which is in the heap but in no object", (void *)slot, *slot);
 }
 
 static void check_threads_and_statics(const Verifier *verifier)
 {
     VECTOR_EACH(root, &roots.threads) {
         if (root->kind == SLOT_REFERENCE || root->kind == SLOT_PINNED_REFERENCE)
-            check_roots(verifier, "thread's root", (Object **)root->slot, 1);
+            check_reference(verifier, "thread's root", (Object **)root->slot);
         else
             check_byref(verifier, root->slot);
     }
@@ -169,12 +187,20 @@ static void check_threads_and_statics(const Verifier *verifier)
     check_roots(verifier, "entry for an immortal object", roots.immortals.items, roots.immortals.count);
 }
 
-static void check_handles(const Verifier *verifier, const HandleChunk *chunk)
+static void check_handles(const Verifier *verifier, const HandleTable *table)
 {
-    check_roots(verifier, "handle", chunk->slots, HANDLE_CHUNK_SLOTS);
-    for (size_t index = 0; index < HANDLE_CHUNK_SLOTS; index++) {
-        if (is_young(chunk->slots[index]) && !chunk->is_young)
-            FAIL(verifier, "the handle %p was given a young object directly", (const void *)&chunk->slots[index]);
+    VECTOR_EACH(chunk, &table->all) {
+        for (Object *const *slot = (*chunk)->slots; slot < (*chunk)->slots + HANDLE_CHUNK_SLOTS; slot++) {
+            check_reference(verifier, "handle", slot);
+            if (is_young(*slot) && !(*chunk)->is_young)
+                verifier_fail(verifier, (Suspects){*slot, slot}, "the handle %p was given a young object directly",
+                              (const void *)slot);
+        }
+    }
+    VECTOR_EACH(handle, &table->free) {
+        if (**handle)
+            verifier_fail(verifier, (Suspects){**handle, *handle},
+                          "the handle %p is on the free list, but has a target", (void *)*handle);
     }
 }
 
@@ -190,29 +216,30 @@ static void check_totals(const Verifier *verifier)
 {
     for (int age = 0; age < AGE_COUNT; age++) {
         if (verifier->small_bytes[age] != heap.small_bytes[age])
-            FAIL(verifier, "generation %d has %zu bytes of objects, but %zu were counted", age,
-                 verifier->small_bytes[age], heap.small_bytes[age]);
+            verifier_fail(verifier, (Suspects){0}, "generation %d has %zu bytes of objects, but %zu were counted", age,
+                          verifier->small_bytes[age], heap.small_bytes[age]);
     }
     if (verifier->large_bytes != heap.large_bytes)
-        FAIL(verifier, "large objects take %zu bytes, but %zu were counted", verifier->large_bytes, heap.large_bytes);
+        verifier_fail(verifier, (Suspects){0}, "large objects take %zu bytes, but %zu were counted",
+                      verifier->large_bytes, heap.large_bytes);
 }
 
-void verify_heap(const char *moment)
+void verify_heap(const GcCallbacks *runtime, const char *moment)
 {
     static uint8_t *bitmap; /* kept, since under stress this runs for every allocation */
     if (!bitmap)
-        bitmap = memory_map(heap.size / 64);
+        bitmap = memory_map(heap.size / BYTES_PER_BITMAP_BYTE);
     if (!bitmap)
         fatal("out of memory while verifying the heap");
-    Verifier verifier = {.moment = moment, .extent = (size_t)heap.frontier * BLOCK_SIZE, .is_object = bitmap};
-    memset(bitmap, 0, verifier.extent / 64);
-    walk_heap(&verifier, note_object);
-    walk_heap(&verifier, check_fields);
+    Verifier verifier = {
+        .moment = moment, .runtime = runtime, .extent = (size_t)heap.frontier * BLOCK_SIZE, .is_object = bitmap};
+    verifier_check_blocks(&verifier);
+    note_objects(&verifier);
+    verifier_check_free_space(&verifier);
+    check_objects(&verifier);
     check_threads_and_statics(&verifier);
-    for (int kind = 0; kind < GC_HANDLE_KIND_COUNT; kind++) {
-        VECTOR_EACH(chunk, &handle_tables[kind].all)
-            check_handles(&verifier, *chunk);
-    }
+    for (int kind = 0; kind < GC_HANDLE_KIND_COUNT; kind++)
+        check_handles(&verifier, &handle_tables[kind]);
     check_finalization(&verifier);
     check_totals(&verifier);
 }

@@ -2,6 +2,7 @@
 
 #include "vm/finalizer.h"
 #include "vm/gc_stress.h"
+#include "vm/heap_report.h"
 #include "vm/roots.h"
 #include "vm/safepoint.h"
 #include "vm/stack_walk.h"
@@ -136,6 +137,8 @@ const GcCallbacks *thread_gc_callbacks(void)
         .visit_thread_roots = visit_thread_roots,
         .wake_finalizer = finalizer_wake,
         .is_stress_due = is_stress_due,
+        .name_type = heap_report_name_type,
+        .print_stacks = heap_report_print_stacks,
     };
     return &callbacks;
 }

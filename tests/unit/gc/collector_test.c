@@ -207,7 +207,7 @@ static void stress_moves_and_poisons(MAYBE_UNUSED void **state)
 {
     options.gc_stress = GC_STRESS_ALLOC;
     const Node *stale = fake_push_node(0, 7);
-    assert_null(fake.mutator.allocation_end);
+    assert_ptr_equal(fake.mutator.allocation_end, fake.mutator.allocation_next);
     fake_new(SHAPE_LEAF, 0, 0);
     assert_int_equal(((Node *)fake.stack[0])->value, 7);
     assert_int_not_equal(stale->value, 7);
