@@ -36,7 +36,7 @@ static void get_built_in_message(MessageKind kind, StringHandleOnStack result, E
     else if (kind == MESSAGE_THREAD_INTERRUPTED)
         return_text(result, "Thread was interrupted from a waiting state.", err);
     else
-        return_text(result, exception_out_of_memory_text, err);
+        return_text(result, "Insufficient memory to continue the execution of the program.", err);
 }
 
 static void get_result_code_message(uint32_t code, StringHandleOnStack result, Error *err)

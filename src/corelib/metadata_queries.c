@@ -1,7 +1,9 @@
 /* corelib/metadata_queries.c: MetadataImport's lists of tokens, marshalling descriptors and name comparison. */
+#include "base/map.h"
 #include "corelib/entry_points.h"
 #include "metadata/blob.h"
 #include "metadata/metadata.h"
+#include "types/loader.h"
 #include "types/type.h"
 #include "vm/call.h"
 #include "vm/objects.h"
@@ -125,6 +127,49 @@ static WideBool get_marshal_as(const uint8_t *blob, int32_t size, uint32_t *nati
     *safe_array_class_length = 0;
     *interface_parameter = 0;
     return !reader.failed;
+}
+
+static bool has_contents(const void *text, const void *key)
+{
+    const Bytes *wanted = key;
+    return strlen(text) == wanted->size && memcmp(text, wanted->data, wanted->size) == 0;
+}
+
+/* A copy that ends in a NUL and lasts for good. Equal texts share one. */
+static const uint8_t *terminated(const uint8_t *text, int32_t length)
+{
+    static Map copies; /* under the global loader's lock */
+    if (!text)
+        return NULL;
+    Bytes wanted = {text, strnlen((const char *)text, (size_t)length)};
+    uint64_t hash = hash_bytes(wanted.data, wanted.size);
+    Loader *loader = loader_global();
+    loader_lock(loader);
+    char *copy = map_find(&copies, hash, has_contents, &wanted);
+    if (!copy) {
+        copy = arena_substring(&loader->tables, (const char *)text, wanted.size);
+        map_add(&loader->tables, &copies, hash, copy);
+    }
+    loader_unlock(loader);
+    return (const uint8_t *)copy;
+}
+
+/* The form that the first patches of .NET 10 call, which takes no lengths. */
+static bool get_marshal_as_terminated(const uint8_t *blob, int32_t size, uint32_t *native_type,
+                                      uint32_t *safe_array_element, const uint8_t **safe_array_class,
+                                      uint32_t *element_type, uint32_t *size_parameter, uint32_t *size_constant,
+                                      const uint8_t **marshaler, const uint8_t **cookie, uint32_t *interface_parameter)
+{
+    int32_t class_length;
+    int32_t marshaler_length;
+    int32_t cookie_length;
+    if (!get_marshal_as(blob, size, native_type, safe_array_element, safe_array_class, &class_length, element_type,
+                        size_parameter, size_constant, marshaler, &marshaler_length, cookie, &cookie_length,
+                        interface_parameter))
+        return false;
+    *marshaler = terminated(*marshaler, marshaler_length);
+    *cookie = terminated(*cookie, cookie_length);
+    return true;
 }
 
 /* Unicode's case rules are CoreLib's to know. */

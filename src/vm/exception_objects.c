@@ -15,8 +15,6 @@
 /* A constructor looks up its message, which may throw and catch an exception or two of its own. */
 enum { CONSTRUCTION_DEPTH_LIMIT = 6 };
 
-const char exception_out_of_memory_text[] = "Insufficient memory to continue the execution of the program.";
-
 typedef struct ExceptionClass {
     KnownType type;
     KnownMethod plain_constructor;
@@ -73,7 +71,7 @@ static Object *new_out_of_memory(Thread *self, const char *message, Error *err)
     OBJECT_FIELD(uint32_t, fresh, &FIELD_EXCEPTION_RESULT_CODE) = OUT_OF_MEMORY_RESULT_CODE;
     GcScope scope = gc_scope_open(self);
     Handle exception = gc_root(self, fresh);
-    bool is_complete = set_text(self, exception, &FIELD_EXCEPTION_MESSAGE, message, err);
+    bool is_complete = !message[0] || set_text(self, exception, &FIELD_EXCEPTION_MESSAGE, message, err);
     fresh = is_complete ? handle_get(exception) : NULL;
     gc_scope_close(self, scope);
     return fresh;
@@ -83,7 +81,7 @@ bool exceptions_start(Error *err)
 {
     Thread *self = thread_self();
     ThreadMode mode = thread_switch_mode(self, MODE_MANAGED);
-    Object *exception = new_out_of_memory(self, exception_out_of_memory_text, err);
+    Object *exception = new_out_of_memory(self, "", err);
     if (exception)
         preallocated = gc_handle_new(GC_HANDLE_STRONG, exception);
     thread_switch_mode(self, mode);
@@ -99,7 +97,7 @@ static Object *out_of_memory(Thread *self, const char *message)
 {
     Error ignored;
     error_clear(&ignored);
-    Object *exception = new_out_of_memory(self, message[0] ? message : exception_out_of_memory_text, &ignored);
+    Object *exception = new_out_of_memory(self, message, &ignored);
     if (exception)
         return exception;
     if (!preallocated)

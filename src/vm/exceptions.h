@@ -53,6 +53,3 @@ bool exception_has_first_chance_listener(void);
 MAY_GC void exception_announce_first_chance(Thread *self, Handle exception);
 /* Raises AppDomain.UnhandledException, then describes the exception on stderr. */
 MAY_GC void exception_announce_unhandled(Thread *self, Handle exception);
-
-/* The text of an OutOfMemoryException that has no other. */
-extern const char exception_out_of_memory_text[];
