@@ -11,6 +11,7 @@ typedef struct Claim {
     IrType type;
     const IrInst *value;  /* null if any pointer of that type will do, as for a stack map */
     const IrInst *origin; /* the instruction that relies on it */
+    const IrInst *gap; /* a safepoint that has left out a supposed byref, which can then only be an integer; or null */
 } Claim;
 
 /* A claim that has to hold at the end of a block. */
@@ -37,6 +38,8 @@ typedef struct Prover {
 
 /* Messages */
 
+static const char LEFT_OUT[] = "leaves that place out of its stack map";
+
 static const char *describe(Prover *prover, const IrInst *inst)
 {
     return arena_format(&prover->arena, "v%u (%s, IL offset 0x%x)", inst->id, ir_op_info[inst->op].text,
@@ -60,6 +63,10 @@ static const char *describe_place(Prover *prover, Location location)
 /* `culprit` is the step where the claim fails, and `fault` is what that step does. */
 static Verdict refute(Prover *prover, const Claim *claim, const IrInst *culprit, const char *fault)
 {
+    if (claim->gap) {
+        culprit = claim->gap;
+        fault = LEFT_OUT;
+    }
     const char *origin = describe(prover, claim->origin);
     const char *place = describe_place(prover, claim->location);
     const char *type = describe_type(claim->type);
@@ -67,8 +74,8 @@ static Verdict refute(Prover *prover, const Claim *claim, const IrInst *culprit,
         error_set(prover->err, ERR_INTERNAL, "bad allocation: %s needs the %s v%u, which has to be in %s, but %s %s",
                   origin, type, claim->value->id, place, describe(prover, culprit), fault);
     else
-        error_set(prover->err, ERR_INTERNAL, "bad stack map: %s reports a stale or false pointer from %s, since %s %s",
-                  origin, place, describe(prover, culprit), fault);
+        error_set(prover->err, ERR_INTERNAL, "bad stack map: %s reports a %s in %s that may be stale or false, since %s %s",
+                  origin, claim->type == TY_REF ? "reference" : "byref", place, describe(prover, culprit), fault);
     return VERDICT_REFUTED;
 }
 
@@ -98,10 +105,12 @@ static Verdict cross_safepoint(Prover *prover, Claim *claim, const IrInst *safep
     if (reported != UNREPORTED)
         return refute(prover, claim, safepoint,
                       reported == TY_REF ? "reports it as a reference" : "reports it as a byref");
-    if (!claim->value && claim->type == TY_BYREF) /* it can only be an integer that is yet to become a byref */
+    if (!claim->value && claim->type == TY_BYREF) {
         claim->type = TY_I64;
+        claim->gap = safepoint;
+    }
     if (ir_is_traced(claim->type))
-        return refute(prover, claim, safepoint, "leaves that place out of its stack map");
+        return refute(prover, claim, safepoint, LEFT_OUT);
     return VERDICT_OPEN;
 }
 
@@ -226,7 +235,7 @@ static bool prove(Prover *prover, const IrBlock *block, uint32_t position, Claim
 static bool prove_registers(Prover *prover, const IrInst *safepoint, uint32_t position, RegisterSet set, IrType type)
 {
     for (; set; set &= set - 1) {
-        Claim claim = {first_register(set), type, NULL, safepoint};
+        Claim claim = {first_register(set), type, NULL, safepoint, NULL};
         if (safepoint->op == IR_CALL)
             return refute(prover, &claim, safepoint, "destroys that register") == VERDICT_PROVED;
         if (!prove(prover, safepoint->block, position, claim))
@@ -260,7 +269,7 @@ static bool prove_block(Prover *prover, const IrBlock *block)
             user = event->inst;
             holds = !prover->maps[user->id] || prove_map(prover, user, position);
         } else if (event->kind == EVENT_READ) {
-            holds = prove(prover, block, position, (Claim){event->from, event->inst->type, event->inst, user});
+            holds = prove(prover, block, position, (Claim){event->from, event->inst->type, event->inst, user, NULL});
         }
         if (!holds)
             return false;
