@@ -74,8 +74,9 @@ static Verdict refute(Prover *prover, const Claim *claim, const IrInst *culprit,
         error_set(prover->err, ERR_INTERNAL, "bad allocation: %s needs the %s v%u, which has to be in %s, but %s %s",
                   origin, type, claim->value->id, place, describe(prover, culprit), fault);
     else
-        error_set(prover->err, ERR_INTERNAL, "bad stack map: %s reports a %s in %s that may be stale or false, since %s %s",
-                  origin, claim->type == TY_REF ? "reference" : "byref", place, describe(prover, culprit), fault);
+        error_set(prover->err, ERR_INTERNAL,
+                  "bad stack map: %s reports a %s in %s that may be stale or false, since %s %s", origin,
+                  claim->type == TY_REF ? "reference" : "byref", place, describe(prover, culprit), fault);
     return VERDICT_REFUTED;
 }
 
@@ -250,7 +251,7 @@ static bool prove_map(Prover *prover, const IrInst *safepoint, uint32_t position
     for (uint32_t i = 0; i < map->slot_count; i++) {
         FrameSlot slot = prover->code->slots[map->first_slot + i];
         Claim claim = {frame_slot_offset(slot), frame_slot_kind(slot) == SLOT_REFERENCE ? TY_REF : TY_BYREF, NULL,
-                       safepoint};
+                       safepoint, NULL};
         if (!prove(prover, safepoint->block, position, claim))
             return false;
     }
