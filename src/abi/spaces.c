@@ -31,6 +31,7 @@ typedef struct Range {
 static Range ranges[SPACE_COUNT] = {
     [SPACE_LOADER] = {.contents = "types and methods", .size = 640 * MEBIBYTE},
     [SPACE_PROCESS] = {.contents = "statics and call cells", .size = 256 * MEBIBYTE},
+    [SPACE_COLLECTIBLE] = {.contents = "collectible types and methods", .size = 256 * MEBIBYTE},
     [SPACE_CODE] = {.contents = "compiled code", .size = 512 * MEBIBYTE},
 };
 
@@ -78,7 +79,7 @@ static bool reserve_together(void)
  * free addresses in two. The spaces still fit around it if they are packed, the largest first. */
 static bool reserve_apart(Error *err)
 {
-    static const Space by_size[SPACE_COUNT] = {SPACE_LOADER, SPACE_CODE, SPACE_PROCESS};
+    static const Space by_size[SPACE_COUNT] = {SPACE_LOADER, SPACE_CODE, SPACE_PROCESS, SPACE_COLLECTIBLE};
     for (size_t index = 0; index < SPACE_COUNT; index++) {
         Range *range = &ranges[by_size[index]];
         range->start = range->start ? range->start : reserve(range->size, false);
@@ -133,12 +134,12 @@ static void *acquire(Range *range, size_t size)
     return chunk;
 }
 
-static void *acquire_loader_chunk(size_t size)
+static void *acquire_loader_chunk(MAYBE_UNUSED const ArenaSource *source, size_t size)
 {
     return acquire(&ranges[SPACE_LOADER], size);
 }
 
-static void *acquire_process_chunk(size_t size)
+static void *acquire_process_chunk(MAYBE_UNUSED const ArenaSource *source, size_t size)
 {
     return acquire(&ranges[SPACE_PROCESS], size);
 }
@@ -160,8 +161,8 @@ static void release(void *memory, size_t size)
 Arena space_open_arena(Space space)
 {
     static const ArenaSource sources[] = {
-        [SPACE_LOADER] = {acquire_loader_chunk, release},
-        [SPACE_PROCESS] = {acquire_process_chunk, release},
+        [SPACE_LOADER] = {.acquire = acquire_loader_chunk, .release = release},
+        [SPACE_PROCESS] = {.acquire = acquire_process_chunk, .release = release},
     };
     ASSERT(space < COUNT_OF(sources));
     return arena_open_from(&sources[space]);

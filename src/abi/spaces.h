@@ -1,16 +1,17 @@
 /* abi/spaces.h: the address ranges that hold loader data, per-process data and code.
  * Invariants:
- *  - All three lie below 2 GiB, at a random base. So a pointer into them fits 32 bits (an object's type id is the
+ *  - All lie below 2 GiB, at a random base. So a pointer into them fits 32 bits (an object's type id is the
  *    address of its MethodTable), and generated code reaches any of them with one instruction and no base register.
  *  - Loader data could be saved and mapped back: what differs between runs (statics, call cells, class
  *    initialisation state, native addresses) goes in the process space.
+ *  - A collectible loader is never saved, and keeps both kinds in the collectible space (abi/lifetime.h).
  * Threads: every function may be called from any thread. */
 #pragma once
 
 #include "base/arena.h"
 #include "base/error.h"
 
-typedef enum Space { SPACE_LOADER, SPACE_PROCESS, SPACE_CODE, SPACE_COUNT } Space;
+typedef enum Space { SPACE_LOADER, SPACE_PROCESS, SPACE_COLLECTIBLE, SPACE_CODE, SPACE_COUNT } Space;
 
 /* A pointer into one of the spaces. */
 typedef uint32_t LowPointer;
@@ -31,5 +32,5 @@ MUST_USE bool spaces_start(Error *err);
 /* An arena over SPACE_LOADER or SPACE_PROCESS. */
 Arena space_open_arena(Space space);
 
-/* The whole range. SPACE_CODE is only reserved: the code heap maps over it. */
+/* The whole range. SPACE_COLLECTIBLE and SPACE_CODE are only reserved: their users open them. */
 Bytes space_range(Space space);

@@ -9,7 +9,7 @@
 
 enum {
     CHUNK_SIZE = 64 * 1024,
-    WASTE_LIMIT = CHUNK_SIZE / 4, /* a chunk with more room is not abandoned for a block that does not fit */
+    WASTE_FRACTION = 4, /* a chunk with more room than this is not abandoned for a block that does not fit */
     SPARE_CHUNK_LIMIT = 64,
 };
 
@@ -66,7 +66,7 @@ static ArenaChunk *acquire_chunk(const Arena *arena, size_t size)
         return spare;
     }
     int saved_errno = errno;
-    ArenaChunk *chunk = arena->source ? arena->source->acquire(size) : calloc(1, size);
+    ArenaChunk *chunk = arena->source ? arena->source->acquire(arena->source, size) : calloc(1, size);
     if (!chunk)
         fatal("out of memory: cannot allocate %zu bytes", size);
     errno = saved_errno;
@@ -119,17 +119,25 @@ static void *allocate_large(Arena *arena, size_t size)
     return chunk + 1;
 }
 
+static size_t next_chunk_size(const Arena *arena)
+{
+    if (!arena->source || !arena->source->first_size)
+        return CHUNK_SIZE;
+    return arena->chunks ? MIN(2 * arena->chunks->size, (size_t)CHUNK_SIZE) : arena->source->first_size;
+}
+
 void *arena_allocate_slow(Arena *arena, size_t size)
 {
-    bool fits_fresh_chunk = size <= CHUNK_SIZE - sizeof(ArenaChunk);
-    bool has_room_worth_keeping = arena->end - arena->next > WASTE_LIMIT;
+    size_t chunk_size = next_chunk_size(arena);
+    bool fits_fresh_chunk = size <= chunk_size - sizeof(ArenaChunk);
+    bool has_room_worth_keeping = (size_t)(arena->end - arena->next) > chunk_size / WASTE_FRACTION;
     if (!fits_fresh_chunk || has_room_worth_keeping)
         return allocate_large(arena, size);
-    ArenaChunk *chunk = acquire_chunk(arena, CHUNK_SIZE);
+    ArenaChunk *chunk = acquire_chunk(arena, chunk_size);
     chunk->next = arena->chunks;
     arena->chunks = chunk;
     arena->next = (uint8_t *)(chunk + 1) + size;
-    arena->end = (uint8_t *)chunk + CHUNK_SIZE;
+    arena->end = (uint8_t *)chunk + chunk_size;
     return chunk + 1;
 }
 

@@ -7,8 +7,9 @@
 
 /* Where an arena gets its chunks. `acquire` returns zeroed memory. */
 typedef struct ArenaSource {
-    void *(*acquire)(size_t size);
+    void *(*acquire)(const struct ArenaSource *source, size_t size);
     void (*release)(void *chunk, size_t size);
+    size_t first_size; /* for an arena that may stay small: chunks double from this size. Otherwise 0 */
 } ArenaSource;
 
 typedef struct Arena {

@@ -100,7 +100,7 @@ static bool is_dynamic(const Assembly *assembly)
 
 static WideBool is_collectible(QCallAssembly target)
 {
-    return target.assembly->loader != loader_global();
+    return loader_is_collectible(target.assembly->loader);
 }
 
 static Token get_token(MAYBE_UNUSED const Object *assembly)

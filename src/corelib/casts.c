@@ -9,6 +9,7 @@
 #include "vm/member_objects.h"
 #include "vm/objects.h"
 #include "vm/statics.h"
+#include "vm/unloading.h"
 
 #include "corelib/casts_known.def"
 
@@ -58,21 +59,43 @@ static CacheEntry *choose_entry(uintptr_t source, uintptr_t target)
     for (uint32_t i = 0; i < PROBE_LIMIT; i++) {
         index = (index + i) % CACHE_SIZE;
         probed[i] = &cache->entries[index];
-        if (probed[i]->version == 0)
+        if (probed[i]->source == 0)
             return probed[i];
     }
     return probed[cache->evictions++ % PROBE_LIMIT];
 }
 
-static void remember(const Type *source, const Type *target, bool result)
+/* Does nothing if another thread is writing the entry. */
+static void try_write(CacheEntry *entry, uintptr_t source, uintptr_t target_and_result)
 {
-    CacheEntry *entry = choose_entry(type_handle(source), type_handle(target));
     uint32_t version = entry->version;
     if (version % 2 != 0 || !atomic_compare_exchange_strong(&entry->version, &version, version + 1))
-        return; /* another thread is writing it */
-    entry->source = type_handle(source);
-    entry->target_and_result = type_handle(target) | result;
+        return;
+    entry->source = source;
+    entry->target_and_result = target_and_result;
     entry->version = version + 2;
+}
+
+static bool names_ended_type(uintptr_t handle)
+{
+    return loader_has_ended(loader_at((const void *)handle));
+}
+
+/* An entry that another thread is writing is about to name live types, so the loop ends. */
+static void forget_ended_types(void)
+{
+    for (CacheEntry *entry = cache->entries; entry < cache->entries + CACHE_SIZE; entry++) {
+        while (names_ended_type(entry->source) || names_ended_type(entry->target_and_result))
+            try_write(entry, 0, 0);
+    }
+}
+
+static void remember(const Type *source, const Type *target, bool result)
+{
+    static WeakTable table = {.forget_ended = forget_ended_types};
+    unloading_add_table(&table);
+    try_write(choose_entry(type_handle(source), type_handle(target)), type_handle(source),
+              type_handle(target) | result);
 }
 
 static bool asks_the_object(const Type *source, const Type *target)

@@ -1,9 +1,9 @@
-/* DynamicMethod. When the body is first needed, all of it is copied out of the managed resolver, with the meaning of
- * every token. From then on any thread can compile or inline the method without running managed code, and the
- * resolver is free to die. The method and its code stay. */
+/* DynamicMethod. Each has a collectible loader of its own, which holds the managed resolver. When the body is first
+ * needed, all of it is copied out of the resolver, with the meaning of every token. From then on any thread can compile
+ * the method without running managed code. */
 #include "base/map.h"
 #include "corelib/entry_points.h"
-#include "gc/handles.h"
+#include "gc/finalization.h"
 #include "metadata/il_reader.h"
 #include "types/assembly.h"
 #include "types/known.h"
@@ -11,15 +11,9 @@
 #include "vm/member_objects.h"
 #include "vm/roots.h"
 #include "vm/stats.h"
+#include "vm/unloading.h"
 
 #include "corelib/dynamic_methods_known.def"
-
-/* The synthetic method's data, in the process space. */
-typedef struct DynamicMethod {
-    GcHandle resolver; /* weak */
-    GcHandle keeper;   /* holds the resolver until the body has been copied */
-    _Atomic(const SyntheticBody *) body;
-} DynamicMethod;
 
 /* What one token means. */
 typedef struct Referent {
@@ -117,6 +111,9 @@ static bool copy_member(const Copier *copier, Token token, Referent *referent)
         return false;
     if (!member->method && !member->field)
         member->type = type_from_handle(type);
+    loader_keep(copier->loader, loader_at(member->type));
+    loader_keep(copier->loader, loader_at(member->method));
+    loader_keep(copier->loader, loader_at(member->field));
     return true;
 }
 
@@ -139,9 +136,11 @@ static bool copy_signature(Copier *copier, Token token, Referent *referent)
     if (!ask_for_bytes(copier, &METHOD_GET_SIGNATURE, (uintptr_t[]){0, token, false}, &blob))
         return false;
     const Signature *signature = signature_decode(&copier->signatures, blob, &copier->scratch, copier->err);
-    if (signature)
-        referent->signature = signature_copy(copier->loader, signature);
-    return signature;
+    if (!signature)
+        return false;
+    signature_keep(copier->loader, signature);
+    referent->signature = signature_copy(copier->loader, signature);
+    return true;
 }
 
 static bool copy_token(Copier *copier, Token token, IlOperand kind)
@@ -220,6 +219,8 @@ static bool copy_locals(Copier *copier)
         return false;
     if (blob.size && !signature_decode_locals(&copier->signatures, blob, &copier->scratch, &locals, copier->err))
         return false;
+    for (uint32_t i = 0; i < locals.count; i++)
+        loader_keep(copier->loader, locals.items[i].type->loader);
     locals.items = (LocalVariable *)keep(copier, locals.items, locals.count * sizeof(LocalVariable));
     copier->body->body.locals = locals;
     return true;
@@ -240,39 +241,30 @@ static const SyntheticBody *copy_body(Method *method, Handle resolver, Error *er
     return copied ? &body->body : NULL;
 }
 
+/* A dynamic method's data is the slot that holds its resolver. */
 static const SyntheticBody *provide_body(Method *method, Error *err)
 {
-    DynamicMethod *dynamic = method_synthetic_data(method);
     Thread *self = thread_self();
     ThreadMode former = thread_switch_mode(self, MODE_MANAGED);
-    GcScope scope = gc_scope_open(self);
-    const SyntheticBody *body = atomic_load(&dynamic->body);
-    if (!body) {
-        /* There is no safepoint between the test above and this read, so the resolver is still alive. */
-        const SyntheticBody *copy = copy_body(method, gc_root(self, gc_handle_get(dynamic->resolver)), err);
-        if (copy && atomic_compare_exchange_strong(&dynamic->body, &body, copy)) {
-            gc_handle_free(dynamic->keeper);
-            body = copy;
-        }
-    }
-    gc_scope_close(self, scope);
+    const SyntheticBody *body = copy_body(method, method_synthetic_data(method), err);
     thread_switch_mode(self, former);
     return body;
 }
 
 /* Entry points */
 
-static Method *new_method(Module *module, const char *name, const Signature *signature, Object *resolver)
+static Method *new_method(Loader *loader, Module *module, const char *name, const Signature *signature,
+                          Object *resolver)
 {
-    DynamicMethod *dynamic = loader_allocate_process(module->loader, sizeof *dynamic);
-    dynamic->resolver = gc_handle_new(GC_HANDLE_WEAK_RESURRECTING, resolver);
-    dynamic->keeper = gc_handle_new(GC_HANDLE_STRONG, resolver);
+    /* The finalizer would only tell us, two collections late, what the end of the loader's lifetime does. */
+    gc_suppress_finalizer(resolver);
     return method_new_synthetic(&(SyntheticMethod){
         .name = name,
         .signature = signature,
         .module = module,
+        .loader = loader,
         .provide_body = provide_body,
-        .data = dynamic,
+        .data = loader_hold(loader, resolver),
         .is_dynamic = true,
     });
 }
@@ -283,25 +275,18 @@ static void create(QCallModule module, const char *name, const uint8_t *blob, in
     Arena arena = arena_open();
     SignatureScope scope = {.module = module.module, .embeds_handles = true};
     const Signature *signature = signature_decode(&scope, (Bytes){blob, (size_t)blob_size}, &arena, err);
-    if (signature) {
-        Method *method = new_method(module.module, name, signature, stack_handle_get(resolver));
+    Loader *loader = signature ? unloading_new_loader(thread_self(), err) : NULL;
+    if (loader) {
+        Method *method = new_method(loader, module.module, name, signature, stack_handle_get(resolver));
         stack_handle_set(result, method_object(thread_self(), method, err));
+        loader_unpin(loader);
     }
     arena_close(&arena);
 }
 
 static Object *get_resolver(const Method *method)
 {
-    const DynamicMethod *dynamic = method_is_dynamic(method) ? method_synthetic_data(method) : NULL;
-    GcHandle resolver = dynamic ? __atomic_load_n(&dynamic->resolver, __ATOMIC_ACQUIRE) : NULL;
-    return resolver ? gc_handle_get(resolver) : NULL;
-}
-
-/* Comes once the resolver is dead. */
-static void destroy(const Method *method)
-{
-    DynamicMethod *dynamic = method_synthetic_data(method);
-    gc_handle_free(__atomic_exchange_n(&dynamic->resolver, NULL, __ATOMIC_ACQ_REL));
+    return method_is_dynamic(method) ? *(Object **)method_synthetic_data(method) : NULL;
 }
 
 #include "corelib/dynamic_methods.def"

@@ -7,6 +7,7 @@
 #include "vm/dispatch.h"
 #include "vm/finalizer.h"
 #include "vm/thread.h"
+#include "vm/tiering.h"
 
 #include "corelib/gc_known.def"
 
@@ -56,7 +57,9 @@ static void collect(int32_t generation, int32_t mode)
         collection = GC_COLLECT_AGGRESSIVE;
     else if ((mode & COLLECT_COMPACTING) || get_compaction_mode() == COMPACTION_ONCE)
         collection = GC_COLLECT_COMPACTING;
+    tiering_release_loaders(thread_self());
     gc_collect(mutator(), collection);
+    tiering_resume();
 }
 
 static void add_pressure(int64_t bytes)

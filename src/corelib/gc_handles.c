@@ -2,7 +2,9 @@
 #include "corelib/entry_points.h"
 #include "gc/barrier.h"
 #include "gc/handles.h"
+#include "types/type.h"
 #include "vm/roots.h"
+#include "vm/unloading.h"
 
 static GcHandle allocate_handle(Object *target, GcHandleKind kind)
 {
@@ -33,14 +35,15 @@ static void clear_target(GcHandle handle)
 }
 
 /* CoreLib asks for a weak handle for a type's reflection cache, and would rebuild the cache after each collection. */
-static GcHandle allocate_type_cache_handle(MAYBE_UNUSED QCallTypeHandle type, MAYBE_UNUSED GcHandleKind kind)
+static GcHandle allocate_type_cache_handle(QCallTypeHandle type, MAYBE_UNUSED GcHandleKind kind)
 {
-    return gc_handle_new(GC_HANDLE_STRONG, NULL);
+    return loader_hold(qcall_type(type)->loader, NULL);
 }
 
-static GcHandle free_type_cache_handle(MAYBE_UNUSED QCallTypeHandle type, GcHandle handle)
+static GcHandle free_type_cache_handle(QCallTypeHandle type, GcHandle handle)
 {
-    gc_handle_free(handle);
+    if (!loader_is_collectible(qcall_type(type)->loader)) /* otherwise the loader frees it */
+        gc_handle_free(handle);
     return NULL;
 }
 

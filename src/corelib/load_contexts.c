@@ -6,6 +6,7 @@
 #include "vm/exceptions.h"
 #include "vm/objects.h"
 #include "vm/stack_walk.h"
+#include "vm/unloading.h"
 
 #include "corelib/loading_known.def"
 
@@ -22,6 +23,7 @@ typedef struct NameParts {
 } NameParts;
 
 enum { HASH_ALGORITHM_SHA1 = 0x8004 };
+enum { ACCESS_COLLECT = 0x8 }; /* in AssemblyBuilderAccess */
 
 static const char *to_utf8(Arena *arena, const uint16_t *text)
 {
@@ -54,16 +56,34 @@ static Assembly *calling_assembly(StackCrawlMarkHandle mark)
     return caller ? caller->module->assembly : NULL;
 }
 
-static LoadContext *initialize_context(GcHandle handle, WideBool is_default, WideBool is_collectible)
+static void free_handle(void *handle)
+{
+    gc_handle_free(handle);
+}
+
+/* A collectible context's handle is weak, and its loader stays pinned until Unload, which its finalizer also calls. */
+static LoadContext *initialize_context(GcHandle handle, WideBool is_default, WideBool is_collectible, Error *err)
 {
     if (is_default) {
         binder_default_context()->managed_handle = (uintptr_t)handle;
         return binder_default_context();
     }
-    /* Its assemblies stay loaded and may bind through it at any time, yet the handle that we are given is weak. */
-    if (is_collectible)
-        gc_handle_new(GC_HANDLE_STRONG, gc_handle_get(handle));
-    return binder_new_context((uintptr_t)handle);
+    Loader *loader = is_collectible ? unloading_new_loader(thread_self(), err) : loader_global();
+    if (!loader)
+        return NULL;
+    loader_on_free(loader, free_handle, handle);
+    return binder_new_context(loader, (uintptr_t)handle);
+}
+
+/* From here on the object and the loader keep each other alive, since the object points at the LoadContext. */
+static void start_unloading(LoadContext *context, GcHandle strong)
+{
+    Loader *loader = context->loader;
+    Object *object = gc_handle_get(strong);
+    loader_hold(loader, object);
+    loader_on_free(loader, free_handle, gc_handle_new_dependent(object, loader_key(loader)));
+    gc_handle_free(strong);
+    loader_unpin(loader);
 }
 
 static uintptr_t get_context_handle(QCallAssembly target)
@@ -110,7 +130,7 @@ static void load_from_bytes(LoadContext *context, const uint8_t *file, int32_t s
 }
 
 static void create_dynamic_assembly(ObjectHandleOnStack context_object, const NameParts *parts, uint32_t hash_algorithm,
-                                    MAYBE_UNUSED int32_t access, ObjectHandleOnStack result, Error *err)
+                                    int32_t access, ObjectHandleOnStack result, Error *err)
 {
     uint8_t mvid[16];
     if (getentropy(mvid, sizeof mvid) != 0) {
@@ -122,10 +142,16 @@ static void create_dynamic_assembly(ObjectHandleOnStack context_object, const Na
         context = binder_default_context();
     if (!hash_algorithm)
         hash_algorithm = HASH_ALGORITHM_SHA1;
+    bool has_own_loader = access & ACCESS_COLLECT;
+    Loader *loader = has_own_loader ? unloading_new_loader(thread_self(), err) : context->loader;
+    if (!loader)
+        return;
     Arena scratch = arena_open();
     AssemblyName name;
     if (read_name(&scratch, parts, &name, err))
-        return_assembly(result, binder_define_dynamic(context, &name, mvid, hash_algorithm, err), err);
+        return_assembly(result, binder_define_dynamic(loader, context, &name, mvid, hash_algorithm, err), err);
+    if (has_own_loader)
+        loader_unpin(loader);
     arena_close(&scratch);
 }
 
@@ -141,14 +167,16 @@ static void get_executing_assembly(StackCrawlMarkHandle mark, ObjectHandleOnStac
 
 static void get_loaded_assemblies(ObjectHandleOnStack result, Error *err)
 {
-    uint32_t count = binder_assembly_count();
-    stack_handle_set(result, array_new_of(thread_self(), known_type(&TYPE_RUNTIME_ASSEMBLY), count, err));
-    for (uint32_t i = 0; i < count && stack_handle_get(result); i++) {
-        Object *assembly = assembly_object(binder_assembly_at(i), err);
-        if (!assembly)
-            return;
-        array_set_reference((Array *)stack_handle_get(result), i, assembly);
+    Arena scratch = arena_open();
+    AssemblyList assemblies = binder_pin_assemblies(&scratch);
+    stack_handle_set(result, array_new_of(thread_self(), known_type(&TYPE_RUNTIME_ASSEMBLY), assemblies.count, err));
+    for (uint32_t i = 0; i < assemblies.count; i++) {
+        Object *assembly = err->kind == ERR_NONE ? assembly_object(assemblies.items[i], err) : NULL;
+        if (assembly)
+            array_set_reference((Array *)stack_handle_get(result), i, assembly);
+        loader_unpin(assemblies.items[i]->loader);
     }
+    arena_close(&scratch);
 }
 
 #include "corelib/load_contexts.def"

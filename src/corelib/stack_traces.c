@@ -73,6 +73,18 @@ static bool describe_source(Handle table, uint32_t row, const Method *method, Er
     return true;
 }
 
+/* The table names methods by their addresses, and may be read after their frames are gone. */
+static bool keep_loaders(Handle table, const TraceFrames *frames, Error *err)
+{
+    if (!lifetimes.living)
+        return true;
+    Array *keys = array_new_of(thread_self(), core_types.object, frames->count, err);
+    for (uint32_t row = 0; keys && row < frames->count; row++)
+        array_set_reference(keys, row, loader_key(frames->items[row].logical.method->loader));
+    object_set_reference(handle_get(table), &FIELD_LOADER_KEYS, keys);
+    return keys;
+}
+
 static bool fill_table(Handle table, const TraceFrames *frames, bool with_sources, Error *err)
 {
     if (!add_columns(table, frame_columns, COUNT_OF(frame_columns), frames->count, err))
@@ -86,7 +98,7 @@ static bool fill_table(Handle table, const TraceFrames *frames, bool with_source
             return false;
     }
     OBJECT_FIELD(uint32_t, handle_get(table), &FIELD_FRAME_COUNT) = frames->count;
-    return true;
+    return keep_loaders(table, frames, err);
 }
 
 static TraceFrames frames_of_this_thread(Arena *arena)

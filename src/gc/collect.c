@@ -8,6 +8,7 @@
 #include "gc/finalizable.h"
 #include "gc/handle_table.h"
 #include "gc/history.h"
+#include "gc/lifetimes.h"
 #include "gc/mutators.h"
 #include "gc/policy.h"
 #include "gc/roots.h"
@@ -43,7 +44,15 @@ bool gc_start(const GcCallbacks *callbacks, size_t heap_limit, Error *err)
     return true;
 }
 
-/* Returns whether it has queued finalizers. */
+/* What lives only because something else does. */
+static void trace_conditional_roots(bool is_full, bool has_lifetimes)
+{
+    do
+        handles_trace_dependents(is_full);
+    while (has_lifetimes && lifetimes_trace_reached());
+}
+
+/* Returns whether it has made work for the finalizer's thread. */
 static bool run_pass(const Plan *plan)
 {
     bool is_full = plan->is_full;
@@ -51,6 +60,9 @@ static bool run_pass(const Plan *plan)
     trace_begin(plan->survivor_room);
     roots_pin();
     handles_pin(is_full);
+    bool has_lifetimes = is_full && lifetimes_begin();
+    if (has_lifetimes)
+        trace_follow_types();
 
     roots_trace(is_full);
     handles_trace_strong(is_full);
@@ -58,14 +70,16 @@ static bool run_pass(const Plan *plan)
     trace_drain();
     if (!is_full)
         trace_cards();
-    handles_trace_dependents(is_full);
+    trace_conditional_roots(is_full, has_lifetimes);
 
     handles_clear_dead(GC_HANDLE_WEAK, is_full);
     bool has_queued = finalizable_queue_dead(is_full);
     if (has_queued)
-        handles_trace_dependents(is_full);
+        trace_conditional_roots(is_full, has_lifetimes);
     handles_clear_dead(GC_HANDLE_WEAK_RESURRECTING, is_full);
     handles_clear_dead(GC_HANDLE_DEPENDENT, is_full);
+    if (has_lifetimes)
+        has_queued |= lifetimes_end();
 
     trace_end();
     sweep_reclaim(plan);

@@ -22,7 +22,8 @@ typedef struct GcCallbacks {
     /* Reports the roots of all threads, the caller too. Called with the world stopped, maybe several times. It must
      * call no function of the collector. */
     void (*visit_thread_roots)(GcRootVisitor visit, void *context);
-    /* The finalization queue has grown. Called after restart_world, in MODE_MANAGED; blocks only under stress. */
+    /* Finalizers are due, or a lifetime has ended. Called after restart_world, in MODE_MANAGED; blocks only under
+     * stress. */
     void (*wake_finalizer)(void);
     /* Under --gc-stress=sites: whether the allocation that is being made from `place` is to collect first. */
     bool (*is_stress_due)(Mutator *self, const void *place);
@@ -43,7 +44,8 @@ void gc_detach(Mutator *mutator);
 
 /* Makes the slots that `map` describes at `block` roots of every collection. Stores to them need no barrier. They must
  * hold null or references already, and `map` must outlive the registration. A null map gives a null result, which
- * gc_remove_roots accepts. Any thread, in either mode. */
+ * gc_remove_roots accepts. Any thread, in either mode.
+ * A block in a lifetime's memory (abi/lifetime.h) counts only for as long as something else keeps that lifetime. */
 typedef struct GcRoots GcRoots;
 GcRoots *gc_add_roots(void *block, const SlotMap *map);
 void gc_remove_roots(GcRoots *roots);

@@ -39,4 +39,10 @@ static inline Object *gc_handle_dependent(GcHandle handle)
     return __atomic_load_n(handle + 1, __ATOMIC_ACQUIRE);
 }
 
+/* Where a dependent handle keeps its second object. */
+static inline Object **gc_handle_dependent_slot(GcHandle handle)
+{
+    return handle + 1;
+}
+
 void gc_handle_set_dependent(GcHandle handle, Object *dependent);

@@ -1,5 +1,6 @@
 #include "gc/policy.h"
 
+#include "abi/lifetime.h"
 #include "base/options.h"
 #include "gc/mutators.h"
 #include "gc/trace.h"
@@ -105,7 +106,8 @@ GcCollection policy_choose_collection(void)
         size_t interval = STRESS_FULL_INTERVAL + live_bytes() / STRESS_BYTES_PER_NURSERY_COLLECTION;
         return policy.since_full >= interval ? GC_COLLECT_ALL : GC_COLLECT_NURSERY;
     }
-    bool is_due = old_footprint() > policy.old_budget || policy.pressure > policy.pressure_budget;
+    /* Only a full collection frees collectible loaders, so their growth counts as the old space's. */
+    bool is_due = old_footprint() + lifetimes.grown > policy.old_budget || policy.pressure > policy.pressure_budget;
     return is_due ? GC_COLLECT_ALL : GC_COLLECT_NURSERY;
 }
 

@@ -21,6 +21,7 @@ GcRoots *gc_add_roots(void *block, const SlotMap *map)
     else
         added = ARENA_NEW(&heap.arena, GcRoots);
     *added = (GcRoots){.next = roots.blocks, .link = &roots.blocks, .block = block, .map = map};
+    added->owner = lifetime_at(block);
     if (added->next)
         added->next->link = &added->next;
     roots.blocks = added;
@@ -93,8 +94,10 @@ void roots_trace(bool is_full)
                 *root->slot = (uint8_t *)root->object + root->offset;
         }
     }
-    for (const GcRoots *block = roots.blocks; block; block = block->next)
-        trace_roots(block->block, block->map);
+    for (const GcRoots *block = roots.blocks; block; block = block->next) {
+        if (!block->is_waiting)
+            trace_roots(block->block, block->map);
+    }
     if (is_full) { /* they are old, so otherwise their cards speak for them */
         VECTOR_EACH(object, &roots.immortals)
             trace_root(object);

@@ -1,6 +1,7 @@
 /* gc/roots.h: the roots in threads, in static blocks and among the immortal objects. Private to src/gc. */
 #pragma once
 
+#include "abi/lifetime.h"
 #include "gc/gc.h"
 #include "gc/heap.h"
 
@@ -16,6 +17,8 @@ struct GcRoots {
     GcRoots **link; /* what points at this one */
     uint8_t *block;
     const SlotMap *map;
+    const Lifetime *owner; /* or null */
+    bool is_waiting;       /* in a full collection: its owner has not been reached so far */
 };
 
 typedef struct Roots {

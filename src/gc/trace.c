@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "abi/lifetime.h"
 #include "gc/old_space.h"
 #include "os/memory.h"
 
@@ -34,6 +35,7 @@ static struct {
 
 static Region survivors;
 static size_t survivor_room_left;
+static bool follows_types;
 
 static size_t stack_size(void)
 {
@@ -262,7 +264,14 @@ HOT Object *update_slot(Object **slot)
     return earlier ? NULL : copy;
 }
 
-HOT void process(uintptr_t entry)
+HOT void keep_type(const Object *object)
+{
+    const Lifetime *lifetime = lifetime_at(object_table(object));
+    if (UNLIKELY(lifetime))
+        keep_in_place(lifetime->key, state_of(lifetime->key));
+}
+
+HOT void process(uintptr_t entry, bool with_types)
 {
     uintptr_t tag = entry & WORK_TAG_MASK;
     Object *object = (Object *)(entry - tag);
@@ -270,12 +279,14 @@ HOT void process(uintptr_t entry)
         object = update_slot((Object **)entry);
     else if (tag == WORK_MARKED)
         account_for_marked(object);
+    if (object && with_types)
+        keep_type(object);
     if (object)
         scan(object);
 }
 
 /* Entries pass through a short queue, so that each seldom depends on the one before and the processor overlaps them. */
-void trace_drain(void)
+HOT void drain(bool with_types)
 {
     uintptr_t queue[PIPELINE_LENGTH];
     size_t added = 0;
@@ -292,8 +303,22 @@ void trace_drain(void)
         }
         if (added == taken)
             return;
-        process(queue[taken++ % PIPELINE_LENGTH]);
+        process(queue[taken++ % PIPELINE_LENGTH], with_types);
     }
+}
+
+/* The loop is compiled twice, so that only a full collection with something to unload looks at types' owners. */
+void trace_drain(void)
+{
+    if (follows_types)
+        drain(true);
+    else
+        drain(false);
+}
+
+void trace_follow_types(void)
+{
+    follows_types = true;
 }
 
 void trace_pin(Object *object)
@@ -353,6 +378,7 @@ void trace_begin(size_t survivor_room)
 void trace_end(void)
 {
     ASSERT(stack.top == stack.bottom);
+    follows_types = false;
     close_survivor_block();
     if (stack_size() > KEPT_STACK_SIZE)
         resize_stack(KEPT_STACK_SIZE);

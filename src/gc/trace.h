@@ -21,6 +21,9 @@ extern TraceCounts trace_counts;
 void trace_begin(size_t survivor_room);
 void trace_end(void);
 
+/* Until trace_end, an object keeps the lifetime of its type. */
+void trace_follow_types(void);
+
 /* Keeps an object alive where it is. All pinning comes before anything else is traced. */
 void trace_pin(Object *object);
 

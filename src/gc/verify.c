@@ -43,12 +43,19 @@ const Object *verifier_object_around(const Verifier *verifier, const void *byte)
 
 /* Finding the objects */
 
+static bool can_be_type(LowPointer type, Bytes permanent)
+{
+    const Lifetime *lifetime = lifetime_at(low_pointer_target(type));
+    bool is_loaded = lifetime ? !lifetime_has_ended(lifetime) : type - (uintptr_t)permanent.data < permanent.size;
+    return is_loaded && type % 8 == 0;
+}
+
 /* Returns its end, which must not be past `limit`. */
 static const uint8_t *note_object(Verifier *verifier, const uint8_t *start, const uint8_t *limit, Bytes types)
 {
     const Object *object = (const Object *)start;
     Suspects suspects = {.object = object};
-    if ((uintptr_t)object->type - (uintptr_t)types.data >= types.size || object->type % 8 != 0)
+    if (!can_be_type(object->type, types))
         verifier_fail(verifier, suspects, "the header at %p has the type id %#x, which is no type", suspects.object,
                       object->type);
     size_t size = object_size(object);
@@ -184,6 +191,8 @@ static void check_threads_and_statics(const Verifier *verifier)
         for (const SlotRun *run = statics->map->runs; run < statics->map->runs + statics->map->run_count; run++)
             check_roots(verifier, "static field", (Object **)(statics->block + run->offset), run->count);
     }
+    for (const Lifetime *lifetime = lifetimes.living; lifetime; lifetime = lifetime->next)
+        check_roots(verifier, "key of a lifetime", &lifetime->key, 1);
     check_roots(verifier, "entry for an immortal object", roots.immortals.items, roots.immortals.count);
 }
 

@@ -7,6 +7,7 @@ MethodProfile *profile_new(Method *method, uint32_t block_count)
 {
     MethodProfile *profile =
         loader_allocate_process(method->loader, sizeof(MethodProfile) + block_count * sizeof(uint32_t));
+    profile->era = lifetimes.era;
     profile->block_count = block_count;
     return profile;
 }
@@ -35,7 +36,18 @@ static uint32_t tally(LikelyTarget *targets, uint32_t count, void *target)
     return count;
 }
 
-uint32_t profile_likely_targets(const MethodProfile *profile, uint32_t il_offset,
+static bool outlives(const MethodProfile *profile, const void *target, const Method *user)
+{
+    const Granule *granule = lifetime_granule(target);
+    if (!granule)
+        return true;
+    const Lifetime *owner = lifetime_at(target);
+    const Lifetime *own = &user->loader->lifetime;
+    /* Memory that has changed hands since recording began may hold anything where the target was. */
+    return owner && (owner == own || lifetime_keeps(own, owner)) && granule->era <= profile->era;
+}
+
+uint32_t profile_likely_targets(const MethodProfile *profile, uint32_t il_offset, const Method *user,
                                 LikelyTarget targets[RECEIVER_SAMPLES])
 {
     const ReceiverSite *site = profile->sites;
@@ -45,10 +57,9 @@ uint32_t profile_likely_targets(const MethodProfile *profile, uint32_t il_offset
     uint32_t samples = 0;
     for (uint32_t i = 0; site && i < RECEIVER_SAMPLES; i++) {
         LowPointer sample = __atomic_load_n(&site->samples[i], __ATOMIC_RELAXED);
-        if (sample) {
+        if (sample && outlives(profile, low_pointer_target(sample), user))
             count = tally(targets, count, low_pointer_target(sample));
-            samples++;
-        }
+        samples += sample != 0;
     }
     for (uint32_t i = 0; i < count; i++)
         targets[i].share /= (float)samples;

@@ -17,6 +17,7 @@ typedef struct ReceiverSite {
 
 struct MethodProfile {
     ReceiverSite *sites;
+    uint32_t era; /* of abi/lifetime.h, when recording began */
     uint32_t entries;
     uint32_t block_count;
     uint32_t block_runs[]; /* by IL block, as jit/import/scan.h numbers them */
@@ -30,6 +31,7 @@ typedef struct LikelyTarget {
     float share; /* of all samples */
 } LikelyTarget;
 
-/* The targets seen at a call, commonest first. Returns how many. */
-uint32_t profile_likely_targets(const MethodProfile *profile, uint32_t il_offset,
+/* The targets seen at a call, commonest first. Returns how many. Targets that could be unloaded before `user`, the
+ * method that is being compiled, are left out; the samples that name them may be dangling already. */
+uint32_t profile_likely_targets(const MethodProfile *profile, uint32_t il_offset, const Method *user,
                                 LikelyTarget targets[RECEIVER_SAMPLES]);

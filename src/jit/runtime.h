@@ -53,9 +53,9 @@ typedef struct JitRuntime {
     Type *(*static_object_type)(Object *const *slot);
 
     /* The slot, in the process space, of the interned string for `ldstr token` in `body`. It is null until
-     * HELPER_STRING_LITERAL fills it, unless `now` is set. The string never moves or dies. */
+     * HELPER_STRING_LITERAL fills it, unless `now` is set. The string never moves, and outlives `body`. */
     Object **(*string_literal)(Method *body, uint32_t token, bool now, Error *err);
-    /* The RuntimeType, which never moves or dies. */
+    /* The RuntimeType, which never moves, and lives as long as the type. */
     Object *(*type_object)(Type *type, Error *err);
 } JitRuntime;
 

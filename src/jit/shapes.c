@@ -11,8 +11,6 @@ typedef struct PieceList {
     IrPiece items[IR_MAX_PIECES];
 } PieceList;
 
-static Map shapes; /* by Type; written under the global loader's lock */
-
 static bool is_full(const PieceList *list)
 {
     return list->count > IR_MAX_PIECES;
@@ -140,17 +138,18 @@ const IrShape *shape_of(Type *type, Error *err)
     }
     if (type->storage != STORAGE_STRUCT)
         return ir_scalar_shape(shape_scalar(type));
-    IrShape *shape = map_get(&shapes, (uintptr_t)type);
+    Loader *loader = type->loader;
+    Map *shapes = &loader->maps[LOADER_SHAPES];
+    IrShape *shape = map_get(shapes, (uintptr_t)type);
     if (shape)
         return shape;
     if (!type_load(type, LOAD_LAYOUT, err))
         return NULL;
     IrShape *fresh = build_shape(type);
-    Loader *loader = loader_global();
     loader_lock(loader);
-    shape = map_get(&shapes, (uintptr_t)type);
+    shape = map_get(shapes, (uintptr_t)type);
     if (!shape)
-        map_put(&loader->tables, &shapes, (uintptr_t)type, fresh);
+        map_put(&loader->tables, shapes, (uintptr_t)type, fresh);
     loader_unlock(loader);
     return shape ? shape : fresh;
 }

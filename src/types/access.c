@@ -6,14 +6,14 @@
 /* What one assembly may see of another. Zero is left for "not yet known". */
 typedef enum Trust { TRUST_PUBLIC = 1, TRUST_FRIEND, TRUST_UNLIMITED } Trust;
 
-static Map trusts; /* by the pair of assemblies; added to under the global loader's lock */
-
 static Trust trust_between(const Assembly *accessor, const Assembly *target)
 {
     if (accessor == target)
         return TRUST_UNLIMITED;
     uint64_t key = (uint64_t)low_pointer(accessor) << 32 | low_pointer(target);
-    Trust trust = (Trust)(uintptr_t)map_get(&trusts, key);
+    Loader *loader = loader_keeps(accessor->loader, target->loader) ? accessor->loader : target->loader;
+    Map *trusts = &loader->maps[LOADER_TRUSTS];
+    Trust trust = (Trust)(uintptr_t)map_get(trusts, key);
     if (trust)
         return trust;
     if (assembly_ignores_access_checks(accessor, target))
@@ -21,10 +21,11 @@ static Trust trust_between(const Assembly *accessor, const Assembly *target)
     else
         trust = assembly_is_friend(target, accessor) ? TRUST_FRIEND : TRUST_PUBLIC;
     if (trust != TRUST_UNLIMITED && (accessor->is_dynamic || target->is_dynamic))
-        return trust; /* an attribute may yet be added */
-    Loader *loader = loader_global();
+        return trust;                            /* an attribute may yet be added */
+    if (!loader_keeps(loader, accessor->loader)) /* the entry could outlive one of the two */
+        return trust;
     loader_lock(loader);
-    map_put(&loader->tables, &trusts, key, (void *)(uintptr_t)trust);
+    map_put(&loader->tables, trusts, key, (void *)(uintptr_t)trust);
     loader_unlock(loader);
     return trust;
 }

@@ -118,6 +118,13 @@ static Module *new_module(Assembly *assembly, const AssemblyFile *file)
     return module;
 }
 
+static void close_module(void *data)
+{
+    Module *module = data;
+    md_close(&module->md);
+    pe_close(&module->image);
+}
+
 Assembly *assembly_file_adopt(AssemblyFile *file, Loader *loader, LoadContext *context)
 {
     Assembly *assembly = LOADER_NEW(loader, Assembly);
@@ -127,5 +134,8 @@ Assembly *assembly_file_adopt(AssemblyFile *file, Loader *loader, LoadContext *c
     assembly->path = file->path ? loader_string(loader, file->path) : NULL;
     assembly->is_dynamic = file->dynamic != NULL;
     assembly->module = new_module(assembly, file);
+    loader_adopt_memory(loader, file->image.file); /* a span of constant data points into it */
+    loader_on_free(loader, free, file->copy);
+    loader_on_free(loader, close_module, assembly->module);
     return assembly;
 }

@@ -17,7 +17,7 @@ typedef struct Binding {
 } Binding;
 
 /* The lock guards `assemblies`, `storage`, and additions to the maps of every context. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Mutex lock;
 static Arena storage;
 static VECTOR(Assembly *) assemblies;
 
@@ -53,10 +53,17 @@ static Assembly *find_bound(const LoadContext *context, const AssemblyName *name
     return loaded && assembly_name_version_satisfies(&loaded->name, name) ? loaded : NULL;
 }
 
+static void add_entry(LoadContext *context, Map *map, const AssemblyName *name, void *entry)
+{
+    loader_lock(context->loader);
+    map_add(&context->loader->tables, map, assembly_name_hash(name->name), entry);
+    loader_unlock(context->loader);
+}
+
 /* Makes `assembly` the context's lasting answer to `name`, unless another thread gave one first. */
 static Assembly *record_binding(LoadContext *context, const AssemblyName *name, Assembly *assembly)
 {
-    pthread_mutex_lock(&lock);
+    mutex_lock(&lock);
     Assembly *earlier = find_bound(context, name);
     if (!earlier) {
         Binding *binding = LOADER_NEW(context->loader, Binding);
@@ -64,9 +71,10 @@ static Assembly *record_binding(LoadContext *context, const AssemblyName *name, 
         binding->request.name = loader_string(context->loader, name->name);
         binding->request.culture = name->culture ? loader_string(context->loader, name->culture) : NULL;
         memcpy(binding->request.version, name->version, sizeof name->version);
-        map_add(&storage, &context->bound, assembly_name_hash(name->name), binding);
+        loader_keep(context->loader, assembly->loader);
+        add_entry(context, &context->bound, name, binding);
     }
-    pthread_mutex_unlock(&lock);
+    mutex_unlock(&lock);
     return earlier ? earlier : assembly;
 }
 
@@ -96,20 +104,33 @@ static Assembly *reuse(Assembly *existing, AssemblyFile *file, Error *err)
     return existing;
 }
 
-/* Takes the file over, whatever the outcome. */
-static MAY_GC Assembly *admit(LoadContext *context, AssemblyFile *file, Error *err)
+static void delist(void *assembly)
 {
-    pthread_mutex_lock(&lock);
+    mutex_lock(&lock);
+    uint32_t kept = 0;
+    VECTOR_EACH(listed, &assemblies) {
+        if (*listed != assembly)
+            assemblies.items[kept++] = *listed;
+    }
+    assemblies.count = kept;
+    mutex_unlock(&lock);
+}
+
+/* Takes the file over, whatever the outcome. */
+static MAY_GC Assembly *admit(Loader *loader, LoadContext *context, AssemblyFile *file, Error *err)
+{
+    mutex_lock(&lock);
     Assembly *existing = file->dynamic ? NULL : find_loaded(context, &file->name);
     if (existing) {
-        pthread_mutex_unlock(&lock);
+        mutex_unlock(&lock);
         return reuse(existing, file, err);
     }
-    Assembly *assembly = assembly_file_adopt(file, context->loader, context);
+    Assembly *assembly = assembly_file_adopt(file, loader, context);
     if (!assembly->is_dynamic)
-        map_add(&storage, &context->loaded, assembly_name_hash(assembly->name.name), assembly);
+        add_entry(context, &context->loaded, &assembly->name, assembly);
     VECTOR_PUSH(&storage, &assemblies, assembly);
-    pthread_mutex_unlock(&lock);
+    loader_on_free(loader, delist, assembly);
+    mutex_unlock(&lock);
 
     const BinderCallbacks *callbacks = managed;
     if (callbacks)
@@ -131,7 +152,7 @@ static MAY_GC bool load_if_suitable(const char *path, const AssemblyName *name, 
         assembly_file_close(&file);
         return true;
     }
-    *found = admit(default_context, &file, err);
+    *found = admit(loader_global(), default_context, &file, err);
     return *found;
 }
 
@@ -173,6 +194,15 @@ static MAY_GC bool search(const BindRequest *request, Assembly **found, Error *e
     return ask(RESOLVE_DOMAIN_EVENT, context, request, found, err);
 }
 
+/* A context that is never unloaded cannot remember a collectible assembly, but a RunAndCollect assembly in it can. */
+static Assembly *lend_to_requester(const BindRequest *request, Assembly *collectible, Error *err)
+{
+    if (!request->requester || !loader_is_collectible(request->requester->loader))
+        return fail_to_load(request->name, ERR_FILE_LOAD, COLLECTIBLE_REFERENCE_MESSAGE, err);
+    loader_keep(request->requester->loader, collectible->loader);
+    return collectible;
+}
+
 static bool names_corelib(const AssemblyName *name)
 {
     return strcasecmp(name->name, CORELIB_NAME) == 0;
@@ -188,7 +218,11 @@ Assembly *binder_bind(const BindRequest *request, Error *err)
     errno = saved_errno;
     if (!searched)
         return NULL;
-    return found ? record_binding(request->context, request->name, found) : fail_to_find(request->name, err);
+    if (!found)
+        return fail_to_find(request->name, err);
+    if (loader_is_collectible(found->loader) && !loader_is_collectible(request->context->loader))
+        return lend_to_requester(request, found, err);
+    return record_binding(request->context, request->name, found);
 }
 
 /* Takes the file over. The trusted list outranks a file of the same name that is loaded into the default context. */
@@ -205,7 +239,7 @@ static MAY_GC Assembly *load_explicitly(LoadContext *context, AssemblyFile *file
             failed = !bind_from_host(&file->name, &trusted, err);
     }
     if (!failed && !trusted)
-        return admit(context, file, err);
+        return admit(context->loader, context, file, err);
     assembly_file_close(file);
     return trusted;
 }
@@ -222,19 +256,20 @@ Assembly *binder_load_bytes(LoadContext *context, Bytes file, Error *err)
     return assembly_file_open_bytes(&opened, file, err) ? load_explicitly(context, &opened, err) : NULL;
 }
 
-Assembly *binder_define_dynamic(LoadContext *context, const AssemblyName *name, const uint8_t mvid[16],
+Assembly *binder_define_dynamic(Loader *loader, LoadContext *context, const AssemblyName *name, const uint8_t mvid[16],
                                 uint32_t hash_algorithm, Error *err)
 {
+    loader_keep(loader, context->loader);
     AssemblyFile file;
     DynamicIdentity identity = {name, mvid, hash_algorithm};
     assembly_file_open_blank(&file, &identity);
-    return admit(context, &file, err);
+    return admit(loader, context, &file, err);
 }
 
-LoadContext *binder_new_context(uintptr_t managed_handle)
+LoadContext *binder_new_context(Loader *loader, uintptr_t managed_handle)
 {
-    LoadContext *context = loader_allocate_process(loader_global(), sizeof *context);
-    context->loader = loader_global();
+    LoadContext *context = loader_allocate_process(loader, sizeof *context);
+    context->loader = loader;
     context->managed_handle = managed_handle;
     return context;
 }
@@ -242,7 +277,7 @@ LoadContext *binder_new_context(uintptr_t managed_handle)
 bool binder_start(const BinderPaths *paths, Error *err)
 {
     storage = arena_open();
-    default_context = binder_new_context(0);
+    default_context = binder_new_context(loader_global(), 0);
     binder_paths_start(paths);
     const char *path = binder_paths_trusted(CORELIB_NAME);
     if (!path)
@@ -254,7 +289,7 @@ bool binder_start(const BinderPaths *paths, Error *err)
         assembly_file_close(&file);
         return pe_bad_image(path, err, "it is not " CORELIB_NAME);
     }
-    corelib = admit(default_context, &file, err);
+    corelib = admit(loader_global(), default_context, &file, err);
     if (corelib)
         corelib->is_corelib = true;
     return corelib;
@@ -277,19 +312,22 @@ LoadContext *binder_default_context(void)
 
 uint32_t binder_assembly_count(void)
 {
-    pthread_mutex_lock(&lock);
+    mutex_lock(&lock);
     uint32_t count = assemblies.count;
-    pthread_mutex_unlock(&lock);
+    mutex_unlock(&lock);
     return count;
 }
 
-Assembly *binder_assembly_at(uint32_t index)
+AssemblyList binder_pin_assemblies(Arena *arena)
 {
-    pthread_mutex_lock(&lock);
-    ASSERT(index < assemblies.count);
-    Assembly *assembly = assemblies.items[index];
-    pthread_mutex_unlock(&lock);
-    return assembly;
+    AssemblyList pinned = {0};
+    mutex_lock(&lock);
+    VECTOR_EACH(assembly, &assemblies) {
+        if (loader_pin((*assembly)->loader))
+            VECTOR_PUSH(arena, &pinned, *assembly);
+    }
+    mutex_unlock(&lock);
+    return pinned;
 }
 
 void binder_set_entry_assembly(Assembly *assembly)

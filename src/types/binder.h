@@ -7,6 +7,7 @@
  * Threads: any, in either mode. */
 #pragma once
 
+#include "base/vector.h"
 #include "types/assembly.h"
 
 struct LoadContext {
@@ -51,7 +52,7 @@ void binder_set_callbacks(const BinderCallbacks *callbacks);
 
 Assembly *binder_corelib(void);
 LoadContext *binder_default_context(void);
-LoadContext *binder_new_context(uintptr_t managed_handle);
+LoadContext *binder_new_context(Loader *loader, uintptr_t managed_handle);
 
 /* Fails with ERR_FILE_NOT_FOUND if nothing has the name; the subject is the display name. */
 MAY_GC Assembly *binder_bind(const BindRequest *request, Error *err);
@@ -60,13 +61,15 @@ MAY_GC Assembly *binder_bind(const BindRequest *request, Error *err);
 MAY_GC Assembly *binder_load_file(LoadContext *context, const char *path, Error *err);
 MAY_GC Assembly *binder_load_bytes(LoadContext *context, Bytes file, Error *err); /* copies the bytes */
 
-/* An assembly that holds only <Module>, and that no name binds to. */
-MAY_GC Assembly *binder_define_dynamic(LoadContext *context, const AssemblyName *name, const uint8_t mvid[16],
-                                       uint32_t hash_algorithm, Error *err);
+/* An assembly that holds only <Module>, and that no name binds to. `loader` is the context's, or its own. */
+MAY_GC Assembly *binder_define_dynamic(Loader *loader, LoadContext *context, const AssemblyName *name,
+                                       const uint8_t mvid[16], uint32_t hash_algorithm, Error *err);
 
-/* Every assembly of the process, in the order of loading. The count only grows. */
+typedef VECTOR(Assembly *) AssemblyList;
+
 uint32_t binder_assembly_count(void);
-Assembly *binder_assembly_at(uint32_t index);
+/* Every assembly that is loaded, in the order of loading. The caller unpins the loader of each. */
+AssemblyList binder_pin_assemblies(Arena *arena);
 
 /* The assembly whose entry point the process runs, or null. The host sets it. */
 void binder_set_entry_assembly(Assembly *assembly);

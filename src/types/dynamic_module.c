@@ -156,6 +156,9 @@ Token dynamic_reference_assembly(Module *module, Assembly *target, Error *err)
     Token token = (Token)(uintptr_t)map_get(&module->dynamic->references, (uintptr_t)target);
     if (token)
         return token;
+    if (loader_is_collectible(target->loader) && !loader_is_collectible(module->loader))
+        return error_set(err, ERR_NOT_SUPPORTED, COLLECTIBLE_REFERENCE_MESSAGE);
+    loader_keep(module->loader, target->loader);
     const AssemblyName *name = &target->name;
     uint8_t key[PUBLIC_KEY_TOKEN_SIZE];
     size_t key_size = assembly_name_key_token(name, key) ? sizeof key : 0;

@@ -3,22 +3,17 @@
 
 enum { RANK_LIMIT = 32, SMALL_ARGUMENT_COUNT = 16 };
 
-/* Read without a lock, and added to under the global loader's. */
-static Map instantiations;
-static Map wrappers; /* rank arrays and pointers; vectors and byrefs hang on their target */
-static Map function_pointers;
-
-static Type *intern(Map *map, uint64_t hash, MapMatch match, const void *key, Type *fresh)
+Loader *types_newest_loader(Loader *loader, Type *const *types, uint32_t count)
 {
-    Loader *loader = loader_global();
-    loader_lock(loader);
-    Type *type = map_find(map, hash, match, key);
-    if (!type) {
-        type = fresh;
-        map_add(&loader->tables, map, hash, fresh);
-    }
-    loader_unlock(loader);
-    return type;
+    for (uint32_t i = 0; i < count; i++)
+        loader = loader_newer(loader, types[i]->loader);
+    return loader;
+}
+
+void types_keep(Loader *loader, Type *const *types, uint32_t count)
+{
+    for (uint32_t i = 0; loader_is_collectible(loader) && i < count; i++)
+        loader_keep(loader, types[i]->loader);
 }
 
 uint64_t types_hash(const void *definition, Type *const *arguments, uint32_t count)
@@ -70,7 +65,7 @@ static bool is_instance(const void *value, const void *key)
     return true;
 }
 
-static Type *new_instance(Type *definition, Type *const *arguments, Error *err)
+static Type *new_instance(Loader *loader, Type *definition, Type *const *arguments, Error *err)
 {
     uint32_t count = definition->argument_count;
     for (uint32_t i = 0; i < count; i++) {
@@ -80,7 +75,9 @@ static Type *new_instance(Type *definition, Type *const *arguments, Error *err)
             return NULL;
         }
     }
-    Type *type = type_allocate(definition->module);
+    loader_keep(loader, definition->loader);
+    types_keep(loader, arguments, count);
+    Type *type = type_allocate_in(loader, definition->module);
     type->definition = definition;
     type->shape = definition->shape;
     type->element = definition->element;
@@ -115,11 +112,12 @@ Type *type_instantiate(Type *definition, Type *const *arguments, uint32_t count,
     if (is_instance(definition, &key))
         return definition;
     uint64_t hash = types_hash(definition, arguments, count);
-    Type *type = map_find(&instantiations, hash, is_instance, &key);
+    Loader *loader = types_newest_loader(definition->loader, arguments, count);
+    Type *type = map_find(&loader->maps[LOADER_TYPE_INSTANCES], hash, is_instance, &key);
     if (LIKELY(type))
         return type;
-    type = new_instance(definition, arguments, err);
-    return type ? intern(&instantiations, hash, is_instance, &key, type) : NULL;
+    type = new_instance(loader, definition, arguments, err);
+    return type ? loader_intern(loader, LOADER_TYPE_INSTANCES, hash, is_instance, &key, type) : NULL;
 }
 
 typedef struct WrapperKey {
@@ -154,7 +152,7 @@ static Type *new_wrapper(const WrapperKey *key, Error *err)
         type_error(key->target, err, objection);
         return NULL;
     }
-    Type *type = type_allocate(key->target->module);
+    Type *type = type_allocate_in(key->target->loader, key->target->module);
     type->target = key->target;
     type->is_open = key->target->is_open;
     if (!key->rank) {
@@ -183,11 +181,12 @@ static Type *wrapper_in_slot(_Atomic(Type *) *slot, WrapperKey key, Error *err)
 static Type *wrapper_in_map(WrapperKey key, Error *err)
 {
     uint64_t hash = hash_combine(hash_combine(0, (uintptr_t)key.target), key.rank);
-    Type *type = map_find(&wrappers, hash, is_wrapper, &key);
+    Loader *loader = key.target->loader;
+    Type *type = map_find(&loader->maps[LOADER_WRAPPERS], hash, is_wrapper, &key);
     if (type)
         return type;
     type = new_wrapper(&key, err);
-    return type ? intern(&wrappers, hash, is_wrapper, &key, type) : NULL;
+    return type ? loader_intern(loader, LOADER_WRAPPERS, hash, is_wrapper, &key, type) : NULL;
 }
 
 Type *type_vector_of(Type *element, Error *err)
@@ -227,14 +226,16 @@ Type *type_function_pointer(const Signature *signature)
     if (signature_is_unmanaged(signature))
         key.call_kind = CALL_KIND_UNMANAGED;
     uint64_t hash = types_hash(key.return_type, key.parameters, key.parameter_count);
-    Type *type = map_find(&function_pointers, hash, is_function_pointer, &key);
+    Loader *loader = signature_loader(&key);
+    Type *type = map_find(&loader->maps[LOADER_FUNCTION_POINTERS], hash, is_function_pointer, &key);
     if (type)
         return type;
-    type = type_allocate(core_types.module);
+    signature_keep(loader, &key);
+    type = type_allocate_in(loader, core_types.module);
     type->signature = signature_copy(type->loader, &key);
     type->is_open = key.return_type->is_open || types_are_open(key.parameters, key.parameter_count);
     type_finish_descriptor(type, ELEMENT_FNPTR, STORAGE_NATIVE);
-    return intern(&function_pointers, hash, is_function_pointer, &key, type);
+    return loader_intern(loader, LOADER_FUNCTION_POINTERS, hash, is_function_pointer, &key, type);
 }
 
 static Type **substitute_all(Type *const *types, uint32_t count, const GenericContext *context, Type **results,

@@ -73,6 +73,7 @@ bool core_types_is_array_interface(const Type *definition);
 
 /* type.c */
 Type *type_allocate(Module *module);
+Type *type_allocate_in(Loader *loader, Module *module);
 /* Marks a pointer, byref, function pointer or generic parameter as complete. */
 void type_finish_descriptor(Type *type, ElementType element, Storage storage);
 /* Sets TypeLoadException: "Could not load type 'T' from assembly 'A'", then the reason. Returns false. */
@@ -114,6 +115,9 @@ static inline bool types_contain(Type *const *types, uint32_t count, const Type 
 
 /* instances.c */
 uint64_t types_hash(const void *definition, Type *const *arguments, uint32_t count);
+/* The owner of what is made from these types and a part that `loader` owns. */
+Loader *types_newest_loader(Loader *loader, Type *const *types, uint32_t count);
+void types_keep(Loader *loader, Type *const *types, uint32_t count);
 bool types_are_open(Type *const *types, uint32_t count);
 /* Whether a type can be a generic argument at all. */
 bool type_can_be_argument(const Type *type);

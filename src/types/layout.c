@@ -70,7 +70,7 @@ static const LayoutRules *rules_of(const Type *type)
     LayoutRules *rules = type->shape->layout_rules;
     if (rules)
         return rules;
-    rules = loader_copy(type->loader, &plain, sizeof plain);
+    rules = loader_copy(type->definition->loader, &plain, sizeof plain);
     const Metadata *md = type_metadata(type);
     uint32_t row = md_find(md, MD_CLASS_LAYOUT_PARENT, type->token);
     if (md_cell(md, MD_CLASS_LAYOUT_PACKING, row))

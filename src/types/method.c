@@ -1,8 +1,6 @@
 #include "metadata/attributes.h"
 #include "types/internal.h"
 
-static Map instantiations; /* read without a lock, and added to under the global loader's */
-
 uint32_t type_method_count(const Type *type)
 {
     if (type->shape)
@@ -39,12 +37,12 @@ static void describe_like(Method *method, const Method *model)
     method->argument_count = model->argument_count;
 }
 
-static Method *allocate_method(Type *owner, uint32_t index)
+static Method *allocate_method(Loader *loader, Type *owner, uint32_t index)
 {
-    Method *method = LOADER_NEW(owner->loader, Method);
+    Method *method = LOADER_NEW(loader, Method);
     method->owner = owner;
     method->module = owner->module;
-    method->loader = owner->loader;
+    method->loader = loader;
     method->definition = method;
     method->index = index;
     return method;
@@ -52,7 +50,7 @@ static Method *allocate_method(Type *owner, uint32_t index)
 
 static Method *new_method(Type *owner, uint32_t index)
 {
-    Method *method = allocate_method(owner, index);
+    Method *method = allocate_method(owner->loader, owner, index);
     if (type_is_array(owner))
         array_method_describe(method);
     else if (owner->definition == owner)
@@ -88,7 +86,7 @@ static const uint32_t *method_hashes(const Type *type)
     uint32_t *hashes = type->shape->method_hashes;
     if (LIKELY(hashes))
         return hashes;
-    hashes = LOADER_ARRAY(type->loader, uint32_t, type->shape->methods.count + 1);
+    hashes = LOADER_ARRAY(type->definition->loader, uint32_t, type->shape->methods.count + 1);
     for (uint32_t i = 0; i < type->shape->methods.count; i++)
         hashes[i] = name_hash(method_name_at(type, i));
     return PUBLISH(&type->shape->method_hashes, hashes);
@@ -170,7 +168,7 @@ static bool is_instance(const void *value, const void *key)
            memcmp(method->arguments, wanted->arguments, method->argument_count * sizeof(Type *)) == 0;
 }
 
-static Method *new_instance(const InstanceKey *key, uint64_t hash, Error *err)
+static Method *new_instance(Loader *loader, const InstanceKey *key, uint64_t hash, Error *err)
 {
     const Method *generic = key->generic;
     for (uint32_t i = 0; i < generic->argument_count; i++) {
@@ -180,19 +178,13 @@ static Method *new_instance(const InstanceKey *key, uint64_t hash, Error *err)
             return NULL;
         }
     }
-    Method *fresh = allocate_method(generic->owner, generic->index);
+    loader_keep(loader, generic->loader);
+    types_keep(loader, key->arguments, generic->argument_count);
+    Method *fresh = allocate_method(loader, generic->owner, generic->index);
     describe_like(fresh, generic);
     fresh->arguments = loader_copy(fresh->loader, key->arguments, generic->argument_count * sizeof(Type *));
     fresh->is_open = fresh->owner->is_open || types_are_open(fresh->arguments, fresh->argument_count);
-    Loader *loader = loader_global();
-    loader_lock(loader);
-    Method *method = map_find(&instantiations, hash, is_instance, key);
-    if (!method) {
-        method = fresh;
-        map_add(&loader->tables, &instantiations, hash, fresh);
-    }
-    loader_unlock(loader);
-    return method;
+    return loader_intern(loader, LOADER_METHOD_INSTANCES, hash, is_instance, key, fresh);
 }
 
 Method *method_instantiate(Method *method, Type *const *arguments, uint32_t count, Error *err)
@@ -209,8 +201,9 @@ Method *method_instantiate(Method *method, Type *const *arguments, uint32_t coun
     if (is_instance(generic, &key))
         return generic;
     uint64_t hash = types_hash(generic, arguments, count);
-    Method *instance = map_find(&instantiations, hash, is_instance, &key);
-    return LIKELY(instance) ? instance : new_instance(&key, hash, err);
+    Loader *loader = types_newest_loader(generic->loader, arguments, count);
+    Method *instance = map_find(&loader->maps[LOADER_METHOD_INSTANCES], hash, is_instance, &key);
+    return LIKELY(instance) ? instance : new_instance(loader, &key, hash, err);
 }
 
 Bytes method_signature_blob(const Method *method)

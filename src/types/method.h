@@ -123,7 +123,7 @@ typedef struct SyntheticMethod {
     const Signature *signature; /* copied */
     Type *owner;                /* null: the module's <Module> type */
     Module *module;             /* null: the owner's, or CoreLib if there is no owner either */
-    Loader *loader;             /* null: the owner's */
+    Loader *loader;             /* null: the newest of the owner's and the signature's */
     uint16_t impl_attributes;
     const SyntheticBody *body; /* or null, with a provider; with neither, it only describes a call of C */
     BodyProvider provide_body;

@@ -273,6 +273,17 @@ bool signature_decode_instantiation(const SignatureScope *scope, Bytes blob, Are
     return decoded;
 }
 
+Loader *signature_loader(const Signature *signature)
+{
+    return types_newest_loader(signature->return_type->loader, signature->parameters, signature->parameter_count);
+}
+
+void signature_keep(Loader *loader, const Signature *signature)
+{
+    loader_keep(loader, signature->return_type->loader);
+    types_keep(loader, signature->parameters, signature->parameter_count);
+}
+
 const Signature *signature_copy(Loader *loader, const Signature *signature)
 {
     Signature *copy = loader_allocate(loader, sizeof(Signature) + signature->parameter_count * sizeof(Type *));

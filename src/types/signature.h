@@ -61,4 +61,8 @@ Type *signature_decode_type(const SignatureScope *scope, Bytes *blob, Error *err
 
 /* A copy, parameters included, that lives as long as `loader`. */
 const Signature *signature_copy(Loader *loader, const Signature *signature);
+/* The newest among the loaders of its types. */
+Loader *signature_loader(const Signature *signature);
+/* Makes `loader` keep the loaders of its types. */
+void signature_keep(Loader *loader, const Signature *signature);
 bool signature_equals(const Signature *first, const Signature *second);

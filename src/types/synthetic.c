@@ -21,7 +21,11 @@ static Type *owner_of(const SyntheticMethod *description)
 Method *method_new_synthetic(const SyntheticMethod *description)
 {
     Type *owner = owner_of(description);
-    Loader *loader = description->loader ? description->loader : owner->loader;
+    Loader *loader = description->loader;
+    if (!loader)
+        loader = loader_newer(owner->loader, signature_loader(description->signature));
+    loader_keep(loader, owner->loader);
+    signature_keep(loader, description->signature);
     Method *method = LOADER_NEW(loader, Method);
     method->owner = owner;
     method->module = description->module ? description->module : owner->module;

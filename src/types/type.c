@@ -10,9 +10,14 @@ static const StaticBlock no_statics = {.alignment = 1};
 
 Type *type_allocate(Module *module)
 {
-    Type *type = LOADER_NEW(module->loader, Type);
-    type->table.state = loader_allocate_process(module->loader, sizeof(TypeState));
-    type->loader = module->loader;
+    return type_allocate_in(module->loader, module);
+}
+
+Type *type_allocate_in(Loader *loader, Module *module)
+{
+    Type *type = LOADER_NEW(loader, Type);
+    type->table.state = loader_allocate_process(loader, sizeof(TypeState));
+    type->loader = loader;
     type->module = module;
     type->name = "";
     type->name_space = "";

@@ -1,21 +1,20 @@
 #include "vm/assembly_objects.h"
 
-#include "gc/handles.h"
 #include "types/type.h"
 #include "vm/call.h"
 #include "vm/objects.h"
+#include "vm/unloading.h"
 
 #include "vm/assembly_objects.def"
 
-/* Keeps `object` for good and puts it in `slot`, unless another thread's is there first. */
-static Object *publish(_Atomic(void *) *slot, Object *object)
+/* Puts `object` in `slot` for as long as the loader lives, unless another thread's is there first. */
+static Object *publish(Loader *loader, _Atomic(void *) *slot, Object *object)
 {
-    GcHandle handle = gc_handle_new(GC_HANDLE_STRONG, object);
     void *earlier = NULL;
-    if (atomic_compare_exchange_strong(slot, &earlier, object))
-        return object;
-    gc_handle_free(handle);
-    return earlier;
+    if (!atomic_compare_exchange_strong(slot, &earlier, object))
+        return earlier;
+    loader_hold(loader, object);
+    return object;
 }
 
 Object *assembly_object(Assembly *assembly, Error *err)
@@ -27,7 +26,8 @@ Object *assembly_object(Assembly *assembly, Error *err)
     if (!object)
         return NULL;
     OBJECT_FIELD(Assembly *, object, &FIELD_ASSEMBLY_POINTER) = assembly;
-    return publish(&assembly->state, object);
+    object_set_reference(object, &FIELD_ASSEMBLY_KEY, loader_key(assembly->loader));
+    return publish(assembly->loader, &assembly->state, object);
 }
 
 Object *module_object(Module *module, Error *err)
@@ -41,7 +41,7 @@ Object *module_object(Module *module, Error *err)
         return NULL;
     object_set_reference(object, &FIELD_MODULE_ASSEMBLY, assembly);
     OBJECT_FIELD(Module *, object, &FIELD_MODULE_POINTER) = module;
-    return publish(&module->state, object);
+    return publish(module->loader, &module->state, object);
 }
 
 Object *module_object_if_exists(const Module *module)

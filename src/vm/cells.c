@@ -70,7 +70,7 @@ Cell *method_function_pointer(Method *method, Error *err)
 Method *cell_method(const Cell *cell)
 {
     Bytes space = space_range(SPACE_PROCESS);
-    if ((uintptr_t)cell - (uintptr_t)space.data >= space.size)
+    if ((uintptr_t)cell - (uintptr_t)space.data >= space.size && !lifetime_at(cell))
         return NULL;
     const void *code = atomic_load_explicit(&cell->code, memory_order_relaxed);
     if (code == (const void *)stub_dispatch || code == (const void *)stub_resolve_slot)
@@ -102,6 +102,8 @@ void *method_publish_stub(Method *method, MethodStub which, void *stub)
 bool call_hold(HeldCall *call, SavedRegisters *registers, Method *method, bool boxed, Error *err)
 {
     *call = (HeldCall){.arena = arena_open(), .registers = registers, .saved_errno = errno};
+    if (method && loader_pin(method->loader))
+        call->pinned = method->loader;
     if (!method || !jit_describe_arguments(&call->arena, method, boxed, &call->map, err))
         return false;
     registers->arguments = &call->map;
@@ -112,6 +114,8 @@ bool call_hold(HeldCall *call, SavedRegisters *registers, Method *method, bool b
 void call_release(HeldCall *call)
 {
     call->registers->arguments = NULL;
+    if (call->pinned)
+        loader_unpin(call->pinned);
     arena_close(&call->arena);
     errno = call->saved_errno;
 }

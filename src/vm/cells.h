@@ -77,6 +77,7 @@ typedef struct HeldCall {
     Arena arena;
     ArgumentMap map;
     SavedRegisters *registers;
+    Loader *pinned; /* the callee has no frame yet, and the delegate that named it may be dead */
     int saved_errno;
 } HeldCall;
 

@@ -1,11 +1,11 @@
 #include "vm/class_init.h"
 
-#include "gc/handles.h"
 #include "types/method.h"
 #include "vm/call.h"
 #include "vm/exceptions.h"
 #include "vm/objects.h"
 #include "vm/stats.h"
+#include "vm/unloading.h"
 
 #include <errno.h>
 
@@ -21,7 +21,7 @@ typedef struct Runner {
 /* TypeState.initialization. */
 typedef struct Initialization {
     _Atomic(const Runner *) runner; /* null once the constructor has ended */
-    GcHandle failure;
+    Object **failure;
 } Initialization;
 
 /* Guards the records and the graph. It is only taken in MODE_NATIVE. */
@@ -61,7 +61,7 @@ static bool claim(Thread *self, Type *type)
     return is_first;
 }
 
-static void finish(Thread *self, TypeState *state, GcHandle failure)
+static void finish(Thread *self, TypeState *state, Object **failure)
 {
     Initialization *record = state->initialization;
     thread_enter_native(self);
@@ -97,13 +97,13 @@ static Handle wrap_cause(Thread *self, const Type *type, Handle cause, Error *er
 }
 
 /* Consumes `err`. If the TypeInitializationException cannot be made, its cause stands in for it. */
-static GcHandle record_failure(Thread *self, const Type *type, Error *err)
+static Object **record_failure(Thread *self, const Type *type, Error *err)
 {
     GcScope scope = gc_scope_open(self);
     Handle cause = gc_root(self, exception_from_error(self, err));
     Handle wrapper = wrap_cause(self, type, cause, err);
     exception_discard(self, err);
-    GcHandle failure = gc_handle_new(GC_HANDLE_STRONG, wrapper ? *wrapper : *cause);
+    Object **failure = loader_hold(type->loader, wrapper ? *wrapper : *cause);
     gc_scope_close(self, scope);
     return failure;
 }
@@ -119,8 +119,8 @@ static bool run_once(Thread *self, Type *type, Method *constructor, Error *err)
     const Initialization *record = state->initialization;
     if (record->runner || !record->failure)
         return true;
-    exception_clear_trace(gc_handle_get(record->failure));
-    return exception_set_pending(self, gc_handle_get(record->failure), err);
+    exception_clear_trace(*record->failure);
+    return exception_set_pending(self, *record->failure, err);
 }
 
 /* The type is fully loaded. */

@@ -1,5 +1,6 @@
 #include "vm/code_heap.h"
 
+#include "base/extents.h"
 #include "base/options.h"
 #include "jit/backend.h"
 #include "os/memory.h"
@@ -12,9 +13,23 @@
 #include <string.h>
 #include <unistd.h>
 
+enum { UNIT = 64, TRAP_INSTRUCTION = 0xCC };
+
+_Static_assert(UNIT % CODE_ALIGNMENT == 0, "every unit can start a piece of code");
+
+/* The units that one piece of collectible code takes. */
+typedef struct Lot {
+    uint32_t first;
+    uint32_t count;
+} Lot;
+
 static Bytes executable;
 static uint8_t *writable;
-static _Atomic size_t used;
+/* Permanent code grows up from the start of the space. Collectible code takes units that count down from its end. */
+static _Atomic size_t permanent_size;
+static _Atomic size_t collectible_size;
+static Mutex units_lock;
+static Extents units;
 static int perf_map = -1;
 
 /* perf looks for this very path, where anyone may have left a link. */
@@ -32,19 +47,66 @@ bool code_heap_start(Error *err)
     writable = memory_map_code((void *)executable.data, executable.size);
     if (!writable)
         return error_set(err, ERR_OUT_OF_MEMORY, "cannot map executable memory for compiled code");
+    units.capacity = (uint32_t)(executable.size / UNIT);
+    units.used = memory_map(align_up(units.capacity / 8, MEMORY_PAGE_SIZE));
+    if (!units.used)
+        return error_set(err, ERR_OUT_OF_MEMORY, "cannot reserve memory for the map of compiled code");
     return code_table_start(executable, err) && (!options.perf_map || open_perf_map(err));
 }
 
-static const uint8_t *place(Bytes instructions, Error *err)
+static size_t offset_of(Lot lot)
 {
-    size_t size = align_up(instructions.size, CODE_ALIGNMENT);
-    size_t offset = atomic_fetch_add_explicit(&used, size, memory_order_relaxed);
-    if (offset + size > executable.size) {
+    return executable.size - ((size_t)lot.first + lot.count) * UNIT;
+}
+
+static void free_lot(void *data)
+{
+    const Lot *lot = data;
+    memset(writable + offset_of(*lot), TRAP_INSTRUCTION, (size_t)lot->count * UNIT);
+    mutex_lock(&units_lock);
+    extents_give_back(&units, lot->first, lot->count);
+    mutex_unlock(&units_lock);
+}
+
+/* Each end announces its growth before it looks at the other's, so they cannot both take the same bytes. */
+static bool take_permanent(size_t size, size_t *offset)
+{
+    size = align_up(size, CODE_ALIGNMENT);
+    *offset = atomic_fetch_add(&permanent_size, size);
+    return *offset + size + collectible_size <= executable.size;
+}
+
+static bool take_collectible(Loader *loader, size_t size, size_t *offset)
+{
+    Lot lot = {.count = (uint32_t)(align_up(MAX(size, 1), UNIT) / UNIT)};
+    mutex_lock(&units_lock);
+    lot.first = extents_take(&units, lot.count);
+    if (lot.first != NO_EXTENT)
+        collectible_size = MAX(collectible_size, executable.size - offset_of(lot));
+    mutex_unlock(&units_lock);
+    *offset = offset_of(lot);
+    if (lot.first == NO_EXTENT || *offset < permanent_size)
+        return false;
+    loader_on_free(loader, free_lot, loader_copy(loader, &lot, sizeof lot));
+    return true;
+}
+
+static const uint8_t *place(Loader *loader, Bytes instructions, Error *err)
+{
+    size_t offset = 0;
+    bool fits = loader_is_collectible(loader) ? take_collectible(loader, instructions.size, &offset)
+                                              : take_permanent(instructions.size, &offset);
+    if (!fits) {
         error_set(err, ERR_OUT_OF_MEMORY, "all %zu MB of the space for compiled code are used", executable.size >> 20);
         return NULL;
     }
     memcpy(writable + offset, instructions.data, instructions.size);
     return executable.data + offset;
+}
+
+static void forget_code(void *code)
+{
+    code_table_remove(code);
 }
 
 static void add_to_perf_map(const Code *code)
@@ -65,7 +127,7 @@ static const void *keep_table(Loader *loader, const void *items, size_t size)
 
 const Code *code_heap_install(Loader *loader, const Code *draft, Error *err)
 {
-    const uint8_t *start = place((Bytes){draft->start, draft->size}, err);
+    const uint8_t *start = place(loader, (Bytes){draft->start, draft->size}, err);
     if (!start)
         return NULL;
     Code *code = loader_copy(loader, draft, sizeof *draft);
@@ -77,6 +139,7 @@ const Code *code_heap_install(Loader *loader, const Code *draft, Error *err)
     code->inline_frames = keep_table(loader, draft->inline_frames, draft->inline_frame_count * sizeof(InlineFrame));
     code->positions = keep_table(loader, draft->positions, draft->position_count * sizeof(Position));
     code_table_add(code);
+    loader_on_free(loader, forget_code, code);
     if (perf_map >= 0)
         add_to_perf_map(code);
     return code;
@@ -84,5 +147,5 @@ const Code *code_heap_install(Loader *loader, const Code *draft, Error *err)
 
 const uint8_t *code_heap_install_thunk(Bytes instructions, Error *err)
 {
-    return place(instructions, err);
+    return place(loader_global(), instructions, err);
 }

@@ -1,6 +1,6 @@
 /* vm/code_heap.h: where machine code lives.
  * Guarantees: no address is both writable and executable, since code is written through a second mapping. Installing
- * makes no system call, unless a perf map is being written. Code is never freed.
+ * makes no system call, unless a perf map is being written. Code is freed with its loader.
  * Threads: any, in either mode. */
 #pragma once
 

@@ -16,12 +16,22 @@ bool code_table_start(Bytes range, Error *err)
     return true;
 }
 
-void code_table_add(const Code *code)
+static void set_entries(const Code *code, LowPointer entry)
 {
     size_t offset = (size_t)(code->start - code_range.data);
     size_t end = align_up(offset + code->size, CODE_ALIGNMENT) / CODE_ALIGNMENT;
     for (size_t granule = offset / CODE_ALIGNMENT; granule < end; granule++)
-        atomic_store_explicit(&granules[granule], low_pointer(code), memory_order_release);
+        atomic_store_explicit(&granules[granule], entry, memory_order_release);
+}
+
+void code_table_add(const Code *code)
+{
+    set_entries(code, low_pointer(code));
+}
+
+void code_table_remove(const Code *code)
+{
+    set_entries(code, 0);
 }
 
 const Code *code_table_find(const void *pc)

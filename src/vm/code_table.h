@@ -11,3 +11,5 @@ const Code *code_table_find(const void *pc);
 /* For the code heap. Each piece starts at a multiple of CODE_ALIGNMENT. */
 MUST_USE bool code_table_start(Bytes range, Error *err);
 void code_table_add(const Code *code);
+/* No thread is running the code, and none can come to. */
+void code_table_remove(const Code *code);

@@ -132,6 +132,10 @@ static void fill(Object *delegate, const Object *target, Cell *function, const v
     OBJECT_FIELD(Cell *, delegate, &FIELD_DELEGATE_FUNCTION) = function;
     OBJECT_FIELD(const void *, delegate, &FIELD_DELEGATE_AUXILIARY) = auxiliary;
     OBJECT_FIELD(intptr_t, delegate, &FIELD_MULTICAST_COUNT) = count;
+    /* CoreLib may later replace the key with the MethodInfo, which holds it too. */
+    const Lifetime *callee = lifetime_at(auxiliary ? auxiliary : function);
+    if (callee)
+        object_set_reference(delegate, &FIELD_DELEGATE_KEY, callee->key);
 }
 
 static bool needs_dispatch(const Method *method)

@@ -1,21 +1,30 @@
 #include "vm/dispatch.h"
 
+#include "base/vector.h"
 #include "types/cast.h"
 #include "types/dispatch.h"
 #include "vm/cells.h"
 #include "vm/member_objects.h"
 #include "vm/objects.h"
 #include "vm/stubs_x64.h"
+#include "vm/unloading.h"
 
 #include "vm/linker_known.def"
 
 enum { FIRST_CACHE_CAPACITY = 8 };
+
+/* A cache entry whose key may be unloaded before the type is, as for a generic virtual method. */
+typedef struct WeakEntry {
+    Type *type;
+    const Cell *key;
+} WeakEntry;
 
 /* Guards the writing of caches, and what follows. */
 static Mutex lock;
 static DispatchCache *empty_cache;
 static Cell *unresolved_cells; /* one for each slot number, shared by all vtables */
 static uint32_t unresolved_count;
+static VECTOR(WeakEntry) weak_entries;
 
 /* Caches */
 
@@ -61,6 +70,44 @@ static void insert(DispatchCache *cache, uint64_t entry)
     cache->count++;
 }
 
+/* Enters the rest of the cluster afresh. A reader that misses an entry meanwhile only takes the slow path. */
+static void cache_remove(const Type *type, const Cell *key)
+{
+    DispatchCache *cache = cache_of(type);
+    uint32_t index;
+    if (!probe(cache, low_pointer(key), &index))
+        return;
+    for (uint64_t entry; (entry = atomic_exchange(&cache->entries[index], 0)); index = (index + 1) & cache->mask) {
+        cache->count--;
+        if ((LowPointer)entry != low_pointer(key))
+            insert(cache, entry);
+    }
+}
+
+static void forget_ended_keys(void)
+{
+    mutex_lock(&lock);
+    uint32_t kept = 0;
+    VECTOR_EACH(entry, &weak_entries) {
+        if (loader_has_ended(entry->type->loader) || loader_has_ended(loader_at(entry->key)))
+            cache_remove(entry->type, entry->key);
+        else
+            weak_entries.items[kept++] = *entry;
+    }
+    weak_entries.count = kept;
+    mutex_unlock(&lock);
+}
+
+static void note_weak_entry(Type *type, const Cell *key)
+{
+    static WeakTable table = {.forget_ended = forget_ended_keys};
+    static Arena storage;
+    if (!weak_entries.capacity)
+        storage = arena_open();
+    VECTOR_PUSH(&storage, &weak_entries, (WeakEntry){type, key});
+    unloading_add_table(&table);
+}
+
 /* At most half full, so that nearly every call needs one probe. */
 static void cache_add(Type *type, const Cell *key, const Cell *target)
 {
@@ -75,6 +122,8 @@ static void cache_add(Type *type, const Cell *key, const Cell *target)
         cache = larger;
     }
     insert(cache, (uint64_t)low_pointer(target) << 32 | low_pointer(key));
+    if (!loader_keeps(type->loader, loader_at(key)))
+        note_weak_entry(type, key);
     mutex_unlock(&lock);
 }
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "abi/lifetime.h"
 #include "metadata/blob.h"
 #include "types/type.h"
 #include "vm/code_table.h"
@@ -13,9 +14,24 @@
 /* Code lies below 2 GiB, which leaves an address's top bit free. */
 #define LAST_FOREIGN_FRAME 0x80000000u
 
+static const Array *addresses_of(const Array *trace)
+{
+    return trace && object_table(&trace->header)->references ? *(Array **)array_data(trace) : trace;
+}
+
 static LowPointer *entries_of(const Array *trace)
 {
-    return (LowPointer *)(trace + 1);
+    return (LowPointer *)(addresses_of(trace) + 1);
+}
+
+static uint32_t length_of(const Array *trace)
+{
+    return trace ? addresses_of(trace)->length : 0;
+}
+
+static const uint8_t *address_at(const Array *trace, uint32_t index)
+{
+    return low_pointer_target(entries_of(trace)[index] & ~LAST_FOREIGN_FRAME);
 }
 
 Array *exception_trace_of(const Object *exception)
@@ -29,46 +45,79 @@ void exception_clear_trace(Object *exception)
     OBJECT_FIELD(Object *, exception, &FIELD_EXCEPTION_TRACE_TEXT) = NULL;
 }
 
-/* A copy of the exception's trace with room for `extra` more entries, or null if memory has run out. */
-static Array *copy_trace(Thread *self, Handle exception, uint32_t extra)
+/* Counts the keys that the code at these addresses needs, and stores them if there is a list. */
+static uint32_t list_keys(const Array *addresses, Array *list)
+{
+    uint32_t count = 0;
+    const Lifetime *last = NULL;
+    for (uint32_t i = 0; lifetimes.living && i < addresses->length; i++) {
+        const Lifetime *lifetime = lifetime_at(code_table_find(address_at(addresses, i) - 1));
+        if (!lifetime || lifetime == last)
+            continue;
+        last = lifetime;
+        count++;
+        if (list)
+            array_set_reference(list, count, lifetime->key);
+    }
+    return count;
+}
+
+/* Null if memory has run out. */
+static Array *with_keys(Thread *self, Handle addresses, Error *err)
+{
+    uint32_t count = list_keys((Array *)handle_get(addresses), NULL);
+    if (count == 0)
+        return (Array *)handle_get(addresses);
+    Array *list = array_new_of(self, core_types.object, (intptr_t)count + 1, err);
+    if (list) {
+        array_set_reference(list, 0, handle_get(addresses));
+        list_keys((Array *)handle_get(addresses), list);
+    }
+    return list;
+}
+
+/* Replaces the trace by a copy with more entries, and with `mark` on its last, unless memory has run out. */
+static void extend(Thread *self, Handle exception, const LowPointer *extra, uint32_t count, LowPointer mark)
 {
     GcScope scope = gc_scope_open(self);
     /* Read once, since another thread may be throwing the same object. */
     Handle old = gc_root(self, exception_trace_of(handle_get(exception)));
-    uint32_t length = handle_get(old) ? ((Array *)handle_get(old))->length : 0;
+    uint32_t length = length_of((Array *)handle_get(old));
     Error ignored;
     error_clear(&ignored);
-    Array *copy = array_new_of(self, type_primitive(ELEMENT_I4), (intptr_t)length + extra, &ignored);
-    if (copy && length > 0)
-        memcpy(entries_of(copy), entries_of((Array *)handle_get(old)), length * sizeof(LowPointer));
+    Array *trace = NULL;
+    if (length + count > 0)
+        trace = array_new_of(self, type_primitive(ELEMENT_I4), (intptr_t)length + count, &ignored);
+    if (trace) {
+        if (length > 0)
+            memcpy(entries_of(trace), entries_of((Array *)handle_get(old)), length * sizeof *extra);
+        if (count > 0)
+            memcpy(entries_of(trace) + length, extra, count * sizeof *extra);
+        entries_of(trace)[length + count - 1] |= mark;
+        trace = with_keys(self, gc_root(self, trace), &ignored);
+    }
+    if (trace)
+        object_set_reference(handle_get(exception), &FIELD_EXCEPTION_TRACE, trace);
     gc_scope_close(self, scope);
-    return copy;
 }
 
 void exception_trace_append(Thread *self, Handle exception, const LowPointer *addresses, uint32_t count)
 {
-    Array *trace = count > 0 ? copy_trace(self, exception, count) : NULL;
-    if (!trace)
-        return;
-    memcpy(entries_of(trace) + trace->length - count, addresses, count * sizeof *addresses);
-    object_set_reference(handle_get(exception), &FIELD_EXCEPTION_TRACE, trace);
+    if (count > 0)
+        extend(self, exception, addresses, count, 0);
 }
 
 void exception_trace_mark_foreign(Thread *self, Handle exception)
 {
-    Array *trace = exception_trace_of(handle_get(exception)) ? copy_trace(self, exception, 0) : NULL;
-    if (!trace || trace->length == 0)
-        return;
-    entries_of(trace)[trace->length - 1] |= LAST_FOREIGN_FRAME;
-    object_set_reference(handle_get(exception), &FIELD_EXCEPTION_TRACE, trace);
+    extend(self, exception, NULL, 0, LAST_FOREIGN_FRAME);
 }
 
 TraceFrames exception_trace_frames(Arena *arena, const Array *trace)
 {
     TraceFrames frames = {0};
-    for (uint32_t i = 0; trace && i < trace->length; i++) {
+    for (uint32_t i = 0; i < length_of(trace); i++) {
         LowPointer entry = entries_of(trace)[i];
-        const uint8_t *pc = low_pointer_target(entry & ~LAST_FOREIGN_FRAME);
+        const uint8_t *pc = address_at(trace, i);
         const Code *code = code_table_find(pc - 1);
         InlineWalk walk = code ? inline_walk_open(code, pc) : (InlineWalk){0};
         for (LogicalFrame frame; inline_walk_next(&walk, &frame);)

@@ -1,6 +1,7 @@
 /* vm/exception_trace.h: the frames that an exception has passed through.
  * A trace is an int[] with one return address for each physical frame, so recording one looks nothing up; methods and
  * IL offsets are worked out when someone asks. A trace never changes, so exceptions and threads may share one.
+ * If it names collectible code, the int[] is the first item of an object[] whose others are the keys of that code.
  * Threads: in MODE_MANAGED. */
 #pragma once
 

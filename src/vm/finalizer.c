@@ -4,6 +4,7 @@
 #include "gc/finalization.h"
 #include "types/known.h"
 #include "vm/call.h"
+#include "vm/unloading.h"
 
 #include "vm/finalizer_known.def"
 
@@ -48,6 +49,7 @@ static void run(Thread *self, MAYBE_UNUSED void *argument)
         thread_enter_managed(self);
         if (gc_pending_finalizers() > 0)
             vm_call_top(known_method(&METHOD_RUN_FINALIZERS), NULL, NULL);
+        unloading_free_ended(self);
         thread_enter_native(self);
         mutex_lock(&finalizer.lock);
         finalizer.completed = request;

@@ -8,7 +8,7 @@
 
 enum { NAME_ROOM = 256 << 10, MOST_FRAMES = 48 };
 
-static void *refuse(MAYBE_UNUSED size_t size)
+static void *refuse(MAYBE_UNUSED const ArenaSource *source, MAYBE_UNUSED size_t size)
 {
     fatal("the report ends here, at a name that is too long");
 }

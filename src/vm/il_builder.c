@@ -7,11 +7,12 @@
 #include "vm/linker.h"
 
 #include <stdarg.h>
+#include <string.h>
 
 #include "vm/linker_known.def"
 
 /* What a token stands for: its table says which, and its row counts these from 1. */
-typedef union IlReferent {
+typedef struct IlReferent {
     Member member;
     const Signature *signature;
     Bytes utf16;
@@ -23,6 +24,13 @@ typedef struct Stub {
     IlBody il;
     SyntheticBody body;
 } Stub;
+
+/* A stub must not outlive anything that it names. */
+static void note_loader(IlBuilder *il, Loader *loader)
+{
+    if (loader_is_collectible(loader))
+        VECTOR_PUSH(&il->arena, &il->loaders, loader);
+}
 
 /* Instructions */
 
@@ -77,7 +85,9 @@ void il_field(IlBuilder *il, IlOpcode opcode, Field *field)
 
 void il_calli(IlBuilder *il, const Signature *signature)
 {
-    IlReferent referent = {.signature = signature_copy(loader_global(), signature)};
+    Signature *copy = arena_copy(&il->arena, signature, sizeof *copy);
+    copy->parameters = arena_copy(&il->arena, copy->parameters, copy->parameter_count * sizeof(Type *));
+    IlReferent referent = {.signature = copy};
     emit(il, IL_CALLI, add_referent(il, MD_STAND_ALONE_SIG, referent));
 }
 
@@ -89,6 +99,7 @@ void il_load_int(IlBuilder *il, int32_t value)
 void il_load_pointer(IlBuilder *il, const void *pointer)
 {
     emit(il, IL_LDC_I8, (uintptr_t)pointer);
+    note_loader(il, loader_at(pointer));
     il_op(il, IL_CONV_I);
 }
 
@@ -96,7 +107,7 @@ void il_load_string(IlBuilder *il, const char *utf8)
 {
     size_t length;
     const uint16_t *units = utf8_to_utf16(&il->arena, utf8, strlen(utf8), &length);
-    Bytes utf16 = {loader_copy(loader_global(), units, (length + 1) * sizeof *units), length * sizeof *units};
+    Bytes utf16 = {(const uint8_t *)units, length * sizeof *units};
     emit(il, IL_LDSTR, add_referent(il, MD_USER_STRING, (IlReferent){.utf16 = utf16}));
 }
 
@@ -254,36 +265,66 @@ Signature *il_prefixed_signature(IlBuilder *il, Type *first, const Signature *re
 
 Method *stub_for_source(const char *name, const Signature *signature, Type *owner, MethodSource source)
 {
-    Method *stub = method_new_synthetic(&(SyntheticMethod){.name = name, .signature = signature, .owner = owner});
+    Loader *loader = source.body ? source.body->loader : loader_at(source.target);
+    SyntheticMethod description = {.name = name, .signature = signature, .owner = owner};
+    description.loader = loader_is_collectible(loader) ? loader : NULL;
+    Method *stub = method_new_synthetic(&description);
     linker_set_source(stub, source);
     return stub;
 }
 
 Method *stub_for_c_function(const char *name, SourceKind kind, const void *function, const Signature *signature)
 {
-    return stub_for_source(name, signature, NULL, linker_c_source(loader_global(), kind, function));
+    return stub_for_source(name, signature, NULL, linker_c_source(signature_loader(signature), kind, function));
+}
+
+typedef struct Wrapper {
+    const void *function;
+    const Signature *signature;
+    Method *method;
+} Wrapper;
+
+static bool is_same_wrapper(const void *value, const void *key)
+{
+    const Wrapper *first = value;
+    const Wrapper *second = key;
+    return first->function == second->function && signature_equals(first->signature, second->signature);
 }
 
 /* Stubs that call one function share the method that wraps it, which is then compiled only once. */
 void il_call_c(IlBuilder *il, SourceKind kind, const void *function, const Signature *signature)
 {
-    static Map wrappers;
-    Method *wrapper = map_get(&wrappers, (uintptr_t)function);
-    if (!wrapper || !signature_equals(wrapper->signature, signature)) {
-        wrapper = stub_for_c_function("CallRuntime", kind, function, signature);
-        Loader *loader = loader_global();
-        loader_lock(loader);
-        if (!map_get(&wrappers, (uintptr_t)function))
-            map_put(&loader->tables, &wrappers, (uintptr_t)function, wrapper);
-        loader_unlock(loader);
+    Loader *loader = signature_loader(signature);
+    uint64_t hash = hash_combine(0, (uintptr_t)function);
+    Wrapper wanted = {function, signature, NULL};
+    const Wrapper *wrapper = map_find(&loader->maps[LOADER_C_WRAPPERS], hash, is_same_wrapper, &wanted);
+    if (!wrapper) {
+        wanted.method = stub_for_c_function("CallRuntime", kind, function, signature);
+        wanted.signature = wanted.method->signature;
+        Wrapper *fresh = loader_copy(loader, &wanted, sizeof wanted);
+        wrapper = loader_intern(loader, LOADER_C_WRAPPERS, hash, is_same_wrapper, &wanted, fresh);
     }
-    il_method(il, IL_CALL, wrapper);
+    il_method(il, IL_CALL, wrapper->method);
+}
+
+static bool is_same_text(const void *value, const void *key)
+{
+    return strcmp(value, key) == 0;
+}
+
+/* The stub's loader is not known yet. Sharing the text keeps a plugin that is loaded again from adding to it. */
+static const char *lasting_text(const char *text)
+{
+    Loader *loader = loader_global();
+    uint64_t hash = hash_string(text);
+    const char *kept = map_find(&loader->maps[LOADER_MESSAGES], hash, is_same_text, text);
+    return kept ? kept : loader_intern(loader, LOADER_MESSAGES, hash, is_same_text, text, loader_string(loader, text));
 }
 
 void il_throw_error(IlBuilder *il, ErrorKind kind, const char *message)
 {
     il_load_int(il, (int32_t)kind);
-    il_load_pointer(il, loader_string(loader_global(), message));
+    il_load_pointer(il, lasting_text(message));
     il_call_c(il, SOURCE_RUNTIME_CALL, (const void *)helper_throw_message,
               il_signature(il, type_primitive(ELEMENT_VOID), 2, type_primitive(ELEMENT_I4), type_primitive(ELEMENT_I)));
     il_op(il, IL_LDNULL);
@@ -329,10 +370,49 @@ void il_abandon(IlBuilder *il)
 #define KEEP_ITEMS(loader, vector) \
     ((vector).count ? loader_copy(loader, (vector).items, (vector).count * sizeof *(vector).items) : NULL)
 
-Method *il_finish(IlBuilder *il, const char *name, const Signature *signature, Type *owner)
+static void note_loaders(IlBuilder *il)
+{
+    VECTOR_EACH(local, &il->locals)
+        note_loader(il, local->type->loader);
+    VECTOR_EACH(item, &il->referents) {
+        const Member *member = &item->member;
+        note_loader(il, loader_at(member->type));
+        note_loader(il, loader_at(member->method));
+        note_loader(il, loader_at(member->field));
+        if (item->signature)
+            note_loader(il, signature_loader(item->signature));
+    }
+}
+
+/* One that keeps the others already, if there is one: so asking for a stub does not lengthen any loader's life. */
+static Loader *choose_loader(const IlBuilder *il)
+{
+    Loader *chosen = loader_global();
+    VECTOR_EACH(named, &il->loaders) {
+        if (!loader_keeps(chosen, *named))
+            chosen = loader_keeps(*named, chosen) ? *named : loader_newer(chosen, *named);
+    }
+    return chosen;
+}
+
+static void keep_referents(IlBuilder *il, Loader *loader)
+{
+    VECTOR_EACH(named, &il->loaders)
+        loader_keep(loader, *named);
+    VECTOR_EACH(item, &il->referents) {
+        if (item->signature) {
+            signature_keep(loader, item->signature);
+            item->signature = signature_copy(loader, item->signature);
+        }
+        if (item->utf16.data)
+            item->utf16.data = loader_copy(loader, item->utf16.data, item->utf16.size);
+    }
+}
+
+static Method *finish_in(Loader *loader, IlBuilder *il, const char *name, const Signature *signature, Type *owner)
 {
     patch_branches(il);
-    Loader *loader = owner ? owner->loader : loader_global();
+    keep_referents(il, loader);
     Stub *stub = LOADER_NEW(loader, Stub);
     stub->scope = (TokenScope){stub_member, stub_signature, stub_string};
     stub->referents = KEEP_ITEMS(loader, il->referents);
@@ -348,6 +428,7 @@ Method *il_finish(IlBuilder *il, const char *name, const Signature *signature, T
         .name = name,
         .signature = signature,
         .owner = owner,
+        .loader = loader,
         .impl_attributes = il->impl_attributes,
         .body = &stub->body,
     });
@@ -355,10 +436,19 @@ Method *il_finish(IlBuilder *il, const char *name, const Signature *signature, T
     return method;
 }
 
+Method *il_finish(IlBuilder *il, const char *name, const Signature *signature, Type *owner)
+{
+    note_loader(il, loader_at(owner));
+    note_loaders(il);
+    note_loader(il, signature_loader(signature));
+    return finish_in(choose_loader(il), il, name, signature, owner);
+}
+
 Method *il_finish_like(IlBuilder *il, Method *model)
 {
     ASSERT(model->signature);
     Signature signature = *model->signature;
     signature.generic_count = 0;
-    return il_finish(il, model->name, &signature, model->owner);
+    note_loaders(il);
+    return finish_in(model->loader, il, model->name, &signature, model->owner);
 }

@@ -37,16 +37,18 @@ typedef struct IlBuilder {
     Arena arena; /* the caller may use it too; it closes with the builder */
     VECTOR(uint8_t) code;
     VECTOR(LocalVariable) locals;
-    VECTOR(union IlReferent) referents; /* what tokens stand for */
-    VECTOR(uint32_t) labels;            /* their offsets */
-    VECTOR(uint32_t) branches;          /* the offsets of operands that hold a label's index */
+    VECTOR(struct IlReferent) referents; /* what tokens stand for */
+    VECTOR(uint32_t) labels;             /* their offsets */
+    VECTOR(uint32_t) branches;           /* the offsets of operands that hold a label's index */
     VECTOR(IlClause) clauses;
+    VECTOR(Loader *) loaders; /* the collectible ones that it names */
     uint32_t pushes;          /* bounds the depth of the stack */
     uint16_t impl_attributes; /* for the stub, such as IMPL_ATTR_NO_INLINING */
 } IlBuilder;
 
 IlBuilder il_open(void);
-/* Makes the stub and closes the builder. `owner` may be null; for a signature with `this`, it is the type of that. */
+/* Makes the stub and closes the builder. `owner` may be null; for a signature with `this`, it is the type of that.
+ * The stub belongs to a loader that keeps all that it names, and is unloaded with it. */
 Method *il_finish(IlBuilder *il, const char *name, const Signature *signature, Type *owner);
 /* Makes a stub that has the signature, name and owner of `model`, to stand in for it. That signature is loaded. */
 Method *il_finish_like(IlBuilder *il, Method *model);

@@ -3,6 +3,7 @@
 #include "gc/gc.h"
 #include "vm/dispatch.h"
 #include "vm/objects.h"
+#include "vm/unloading.h"
 
 #include "vm/linker_known.def"
 
@@ -25,9 +26,14 @@ Object *type_object(Thread *self, Type *type, Error *err)
     Type *runtime_type = known_type(&TYPE_RUNTIME_TYPE);
     if (!type_load(type, LOAD_FULL, err) || !dispatch_prepare(runtime_type, err))
         return NULL;
-    Object *object = gc_allocate(&self->mutator, &runtime_type->table, 0, GC_IMMORTAL, err);
+    Object *key = loader_key(type->loader);
+    Object *object = gc_allocate(&self->mutator, &runtime_type->table, 0, key ? GC_NEVER_MOVE : GC_IMMORTAL, err);
     if (!object)
         return NULL;
+    if (key) {
+        object_set_reference(object, &FIELD_RUNTIME_TYPE_KEY, key);
+        loader_hold(type->loader, object);
+    }
     OBJECT_FIELD(uintptr_t, object, &FIELD_RUNTIME_TYPE_HANDLE) = type_handle(type);
     Object **slot = type_object_slot(type);
     bool won = __atomic_compare_exchange_n(slot, &winner, object, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
@@ -51,12 +57,18 @@ static Object *new_stub(Thread *self, KnownField *handle, void *member, Type *ow
 
 Object *method_object(Thread *self, Method *method, Error *err)
 {
-    return new_stub(self, &FIELD_METHOD_STUB_HANDLE, method, method->owner, err);
+    Object *stub = new_stub(self, &FIELD_METHOD_STUB_HANDLE, method, method->owner, err);
+    if (stub)
+        object_set_reference(stub, &FIELD_METHOD_STUB_KEY, loader_key(method->loader));
+    return stub;
 }
 
 Object *field_object(Thread *self, Field *field, Error *err)
 {
-    return new_stub(self, &FIELD_FIELD_STUB_HANDLE, field, field->owner, err);
+    Object *stub = new_stub(self, &FIELD_FIELD_STUB_HANDLE, field, field->owner, err);
+    if (stub)
+        object_set_reference(stub, &FIELD_FIELD_STUB_KEY, loader_key(field->owner->loader));
+    return stub;
 }
 
 /* `handles` has the field of each class that `info` may be, and ends in null. */

@@ -3,6 +3,7 @@
 #include "gc/gc.h"
 #include "types/loader.h"
 #include "vm/thread.h"
+#include "vm/thread_leases.h"
 
 #include <errno.h>
 
@@ -18,6 +19,11 @@ static uint8_t *allocate_block(Type *type)
     return (uint8_t *)align_up((uintptr_t)loader_allocate_process(type->loader, size), alignment);
 }
 
+static void remove_roots(void *roots)
+{
+    gc_remove_roots(roots);
+}
+
 uint8_t *statics_block(Type *type, Error *err)
 {
     if (!load_statics(type, err))
@@ -28,24 +34,39 @@ uint8_t *statics_block(Type *type, Error *err)
         return winner;
     uint8_t *block = allocate_block(type);
     GcRoots *roots = gc_add_roots(block, type->statics->references);
-    if (__atomic_compare_exchange_n(slot, &winner, block, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
-        return block;
-    gc_remove_roots(roots);
-    return winner;
+    if (!__atomic_compare_exchange_n(slot, &winner, block, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) {
+        gc_remove_roots(roots);
+        return winner;
+    }
+    if (roots)
+        loader_on_free(type->loader, remove_roots, roots);
+    return block;
+}
+
+static uint32_t new_thread_index(Type *type, Error *err)
+{
+    static _Atomic uint32_t last_index;
+    uint32_t index = thread_leases_reuse_index();
+    if (!index)
+        index = ++last_index;
+    if (index >= THREAD_STATICS_LIMIT)
+        return error_set(err, ERR_OUT_OF_MEMORY, "More than %d types have thread-static fields.", THREAD_STATICS_LIMIT);
+    if (loader_is_collectible(type->loader))
+        thread_leases_add_index(type, index);
+    return index;
 }
 
 uint32_t statics_thread_index(Type *type, Error *err)
 {
-    static _Atomic uint32_t last_index;
     if (!load_statics(type, err))
         return 0;
     uint32_t *slot = &type->table.state->thread_statics_index;
     uint32_t winner = __atomic_load_n(slot, __ATOMIC_RELAXED);
     if (LIKELY(winner))
         return winner;
-    uint32_t index = ++last_index;
-    if (index >= THREAD_STATICS_LIMIT)
-        return error_set(err, ERR_OUT_OF_MEMORY, "More than %d types have thread-static fields.", THREAD_STATICS_LIMIT);
+    uint32_t index = new_thread_index(type, err);
+    if (!index)
+        return 0;
     return __atomic_compare_exchange_n(slot, &winner, index, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED) ? index
                                                                                                         : winner;
 }
@@ -55,6 +76,8 @@ uint8_t *statics_thread_block(Thread *self, Type *type, Error *err)
     uint32_t index = statics_thread_index(type, err);
     if (!index)
         return NULL;
+    if (loader_is_collectible(type->loader) && !self->mutator.thread_statics[index])
+        return thread_leases_lend(self, type, index);
     return thread_static_block(self, index, type->thread_statics->size, type->thread_statics->references, err);
 }
 

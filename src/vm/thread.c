@@ -12,6 +12,7 @@
 #include "os/signals.h"
 #include "vm/roots.h"
 #include "vm/safepoint.h"
+#include "vm/thread_leases.h"
 #include "vm/wait.h"
 
 enum {
@@ -140,6 +141,7 @@ static void delist(Thread *thread)
 {
     gc_detach(&thread->mutator);
     safepoint_remove_thread(thread);
+    thread_leases_end(thread);
     while (thread->static_blocks) {
         ThreadBlock *block = thread->static_blocks;
         thread->static_blocks = block->next;

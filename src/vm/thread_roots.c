@@ -1,5 +1,6 @@
 #include "vm/thread_roots.h"
 
+#include "abi/lifetime.h"
 #include "vm/finalizer.h"
 #include "vm/gc_stress.h"
 #include "vm/heap_report.h"
@@ -58,6 +59,9 @@ static const Safepoint *find_safepoint(const Code *code, uint32_t offset)
 static void report_frame(const Reporter *reporter, const StackWalk *walk)
 {
     const Code *code = walk->code;
+    Lifetime *lifetime = lifetime_at(code);
+    if (lifetime)
+        report(reporter, &lifetime->key, SLOT_REFERENCE);
     if (!walk->in_filter)
         report_slots(reporter, walk->frame, code->slots, code->fixed_slot_count);
     const Safepoint *safepoint = find_safepoint(code, (uint32_t)(walk->pc - code->start));

@@ -9,6 +9,7 @@
 #include "vm/code_heap.h"
 #include "vm/exceptions.h"
 #include "vm/stats.h"
+#include "vm/unloading.h"
 
 #include <errno.h>
 
@@ -37,6 +38,9 @@ static struct {
     VECTOR(MethodState *) methods;
     Condition has_work;
     bool has_thread;
+    bool pins_loader; /* the method that is being optimized is collectible */
+    uint32_t pauses;  /* while there are any, the optimizer takes no collectible method */
+    Condition has_unpinned;
 } queue;
 
 static _Thread_local bool is_background_thread;
@@ -169,23 +173,43 @@ bool tiering_compile_first(Method *method, Error *err)
 
 /* The background optimizer */
 
-/* Queued methods go on counting down from NEVER, so the lowest count belongs to the hottest. */
-static MethodState *take_hottest(void)
+static Loader *loader_of(const MethodState *state)
 {
-    mutex_lock(&lock);
-    while (!queue.methods.count)
-        condition_wait(&queue.has_work, &lock);
-    MethodState **hottest = queue.methods.items;
+    return state->counters.method->loader;
+}
+
+/* Queued methods go on counting down from NEVER, so the lowest count belongs to the hottest. */
+static MethodState **find_hottest(void)
+{
+    MethodState **hottest = NULL;
     int32_t lowest = NEVER;
     VECTOR_EACH(candidate, &queue.methods) {
         int32_t calls_left = __atomic_load_n(&(*candidate)->counters.calls_left, __ATOMIC_RELAXED);
-        if (calls_left < lowest) {
+        if ((!hottest || calls_left < lowest) && !(queue.pauses && lifetime_at(*candidate))) {
             lowest = calls_left;
             hottest = candidate;
         }
     }
-    MethodState *state = *hottest;
-    *hottest = VECTOR_POP(&queue.methods);
+    return hottest;
+}
+
+/* The queue keeps no loader alive, but the method that this returns has its loader pinned. */
+static MethodState *take_hottest(void)
+{
+    MethodState *state = NULL;
+    mutex_lock(&lock);
+    queue.pins_loader = false;
+    condition_broadcast(&queue.has_unpinned);
+    while (!state) {
+        MethodState **hottest = find_hottest();
+        if (!hottest) {
+            condition_wait(&queue.has_work, &lock);
+            continue;
+        }
+        state = loader_pin(loader_of(*hottest)) ? *hottest : NULL;
+        *hottest = VECTOR_POP(&queue.methods);
+    }
+    queue.pins_loader = loader_is_collectible(loader_of(state));
     mutex_unlock(&lock);
     return state;
 }
@@ -196,7 +220,42 @@ static void optimize_queued_methods(MAYBE_UNUSED Thread *self, MAYBE_UNUSED void
     for (;;) {
         MethodState *state = take_hottest();
         publish_better(state, try_optimize(state->counters.method));
+        loader_unpin(loader_of(state));
     }
+}
+
+/* The compilation may need something that the caller holds, so the wait has a limit. */
+void tiering_release_loaders(Thread *self)
+{
+    enum { PATIENCE_MILLISECONDS = 200 };
+    Deadline deadline = deadline_after(PATIENCE_MILLISECONDS);
+    thread_enter_native(self);
+    mutex_lock(&lock);
+    queue.pauses++;
+    while (queue.pins_loader && condition_wait_until(&queue.has_unpinned, &lock, deadline))
+        continue;
+    mutex_unlock(&lock);
+    thread_enter_managed(self);
+}
+
+void tiering_resume(void)
+{
+    mutex_lock(&lock);
+    queue.pauses--;
+    mutex_unlock(&lock);
+    condition_signal(&queue.has_work);
+}
+
+static void forget_ended_methods(void)
+{
+    mutex_lock(&lock);
+    uint32_t kept = 0;
+    VECTOR_EACH(state, &queue.methods) {
+        if (!loader_has_ended(loader_of(*state)))
+            queue.methods.items[kept++] = *state;
+    }
+    queue.methods.count = kept;
+    mutex_unlock(&lock);
 }
 
 static void enqueue(MethodState *state)
@@ -208,6 +267,8 @@ static void enqueue(MethodState *state)
         publish_better(state, try_optimize(state->counters.method));
         return;
     }
+    static WeakTable table = {.forget_ended = forget_ended_methods};
+    unloading_add_table(&table);
     mutex_lock(&lock);
     if (!queue.methods.capacity)
         queue.arena = arena_open();

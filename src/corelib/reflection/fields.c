@@ -1,5 +1,6 @@
 /* corelib/reflection/fields.c: what reflection asks about a field. */
 #include "corelib/reflection/results.h"
+#include "types/loader.h"
 #include "vm/statics.h"
 
 static uint32_t get_attributes(const Field *field)
@@ -34,9 +35,9 @@ static Field *get_exact(Field *field)
 }
 
 /* Only a collectible loader has an object. */
-static Object *get_loader_object(void)
+static Object *get_loader_object(const Field *field)
 {
-    return NULL;
+    return loader_key(field->owner->loader);
 }
 
 /* Whether CoreLib may keep the offset or address and go there itself. It would take a static struct for a box. */

@@ -44,14 +44,14 @@ static bool is_any_constructor(const Method *method)
 }
 
 /* Only a collectible loader has an object. */
-static Object *get_loader_object(void)
+static Object *get_loader_object(const Method *method)
 {
-    return NULL;
+    return loader_key(method->loader);
 }
 
 static WideBool is_collectible(const Method *method)
 {
-    return method->loader != loader_global();
+    return loader_is_collectible(method->loader);
 }
 
 static bool is_generic(const Method *method)

@@ -117,12 +117,19 @@ static int32_t get_size(QCallTypeHandle handle)
 
 static WideBool is_collectible(QCallTypeHandle type)
 {
-    return qcall_type(type)->loader != loader_global();
+    return loader_is_collectible(qcall_type(type)->loader);
 }
 
-/* No loader is ever freed, so none needs keeping alive. */
-static void register_dependency(void)
+/* `requester` has found the type by its name. It may be null. */
+static void register_dependency(QCallTypeHandle type, QCallAssembly requester, Error *err)
 {
+    Loader *loader = qcall_type(type)->loader;
+    if (!requester.assembly || !loader_is_collectible(loader))
+        return;
+    if (loader_is_collectible(requester.assembly->loader))
+        loader_keep(requester.assembly->loader, loader);
+    else
+        error_set(err, ERR_NOT_SUPPORTED, COLLECTIBLE_REFERENCE_MESSAGE);
 }
 
 static void *allocate_associated_memory(QCallTypeHandle type, uint32_t size)

@@ -2,6 +2,7 @@
 #include "jit/import/importer.h"
 #include "types/access.h"
 #include "types/known.h"
+#include "types/loader.h"
 
 #include "jit/import/known.def"
 
@@ -81,7 +82,7 @@ static Value load_constant_static(Importer *im, Place place, Type *type)
     Value value = value_load(im, place, type);
     Type *exact =
         type_is_reference(type) ? jit_runtime->static_object_type((Object **)(uintptr_t)place.base->integer) : NULL;
-    if (exact) {
+    if (exact && loader_keeps(im->request->method->loader, exact->loader)) {
         value.type = exact;
         value.is_exact = true;
         value.inst->flags |= IR_NON_NULL;

@@ -3,6 +3,7 @@
 #include "jit/import/importer.h"
 #include "types/dispatch.h"
 #include "types/known.h"
+#include "types/loader.h"
 
 #include "jit/import/known.def"
 
@@ -101,7 +102,7 @@ static void guards_open(Importer *im, Guards *guards, const Call *call)
     *guards = (Guards){.frequency = im->frequency, .remaining = 1, .join.type = call->signature->return_type};
     if (!unit->profile || call->is_tail || im->frequency < LEAST_GUARDED_FREQUENCY)
         return;
-    uint32_t seen = profile_likely_targets(unit->profile, unit->offset, guards->targets);
+    uint32_t seen = profile_likely_targets(unit->profile, unit->offset, im->request->method, guards->targets);
     while (guards->count < MIN(seen, MOST_GUARDS) && guards->targets[guards->count].share >= LEAST_GUARDED_SHARE)
         guards->count++;
 }
@@ -202,6 +203,8 @@ bool init_closed_delegate(Importer *im, const Call *constructor)
         return false;
     Value function = constructor->arguments[2];
     if (function.kind != VALUE_SCALAR || !is_closed_instance(function.named_method, method_parameter_count(invoke)))
+        return false;
+    if (function.named_method->loader != function.named_method->owner->loader) /* the target does not keep it alive */
         return false;
     IrInst *delegate = constructor->arguments[0].inst;
     IrInst *target = value_as_scalar(im, constructor->arguments[1], TY_REF);

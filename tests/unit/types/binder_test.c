@@ -83,7 +83,10 @@ static void an_assembly_loads_once_in_any_case(MAYBE_UNUSED void **state)
     assert_ptr_equal(bind_default("SYSTEM.io.pipes"), pipes);
     assert_ptr_equal(binder_load_file(binder_default_context(), pipes->path, &err), pipes);
     assert_int_equal(load_count, before + 1);
-    assert_ptr_equal(binder_assembly_at(binder_assembly_count() - 1), pipes);
+    Arena list_arena = arena_open();
+    AssemblyList all = binder_pin_assemblies(&list_arena);
+    assert_ptr_equal(all.items[binder_assembly_count() - 1], pipes);
+    arena_close(&list_arena);
 }
 
 static void only_a_newer_version_is_refused(MAYBE_UNUSED void **state)
@@ -98,7 +101,7 @@ static void only_a_newer_version_is_refused(MAYBE_UNUSED void **state)
 
 static void resolvers_are_asked_in_order(MAYBE_UNUSED void **state)
 {
-    LoadContext *context = binder_new_context(1);
+    LoadContext *context = binder_new_context(loader_global(), 1);
     assert_null(bind_default("Absent"));
     assert_string_equal(text_string(&questions), "RD");
     assert_null(bind_name(context, (AssemblyName){.name = "Absent.resources", .culture = "fr"}));
@@ -121,7 +124,7 @@ static void a_context_has_its_own_copy(MAYBE_UNUSED void **state)
 {
     Assembly *original = bind_default("System.ObjectModel");
     Bytes file = original->module->image.file;
-    LoadContext *context = binder_new_context(1);
+    LoadContext *context = binder_new_context(loader_global(), 1);
     Assembly *copy = binder_load_bytes(context, file, &err);
     assert_non_null(copy);
     assert_ptr_not_equal(copy, original);
@@ -173,7 +176,8 @@ static void every_type_reference_is_located(MAYBE_UNUSED void **state)
 static void no_name_binds_to_a_dynamic_assembly(MAYBE_UNUSED void **state)
 {
     AssemblyName name = assembly_name_simple("Made, here");
-    Assembly *made = binder_define_dynamic(binder_default_context(), &name, (const uint8_t[16]){1}, 0, &err);
+    Assembly *made =
+        binder_define_dynamic(loader_global(), binder_default_context(), &name, (const uint8_t[16]){1}, 0, &err);
     assert_string_equal(assembly_display_name(&arena, made),
                         "Made\\, here, Version=0.0.0.0, Culture=neutral, PublicKeyToken=null");
     assert_null(bind_name(binder_default_context(), name));
