@@ -122,11 +122,21 @@ static void load_from_path(LoadContext *context, const uint16_t *path, const uin
     arena_close(&scratch);
 }
 
-static void load_from_bytes(LoadContext *context, const uint8_t *file, int32_t size,
-                            MAYBE_UNUSED const uint8_t *symbols, MAYBE_UNUSED int32_t symbols_size,
-                            ObjectHandleOnStack result, Error *err)
+static void keep_symbols(Module *module, Bytes symbols)
 {
-    return_assembly(result, binder_load_bytes(context, (Bytes){file, (size_t)size}, err), err);
+    loader_lock(module->loader);
+    symbols.data = arena_copy(&module->loader->tables, symbols.data, symbols.size);
+    loader_unlock(module->loader);
+    module->symbols = loader_copy(module->loader, &symbols, sizeof symbols);
+}
+
+static void load_from_bytes(LoadContext *context, const uint8_t *file, int32_t size, const uint8_t *symbols,
+                            int32_t symbols_size, ObjectHandleOnStack result, Error *err)
+{
+    Assembly *assembly = binder_load_bytes(context, (Bytes){file, (size_t)size}, err);
+    if (assembly && symbols_size > 0 && !assembly->module->symbols)
+        keep_symbols(assembly->module, (Bytes){symbols, (size_t)symbols_size});
+    return_assembly(result, assembly, err);
 }
 
 static void create_dynamic_assembly(ObjectHandleOnStack context_object, const NameParts *parts, uint32_t hash_algorithm,

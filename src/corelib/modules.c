@@ -1,6 +1,7 @@
 /* corelib/modules.c: RuntimeModule and ModuleHandle. */
 #include "corelib/entry_points.h"
 #include "types/assembly.h"
+#include "types/dynamic_module.h"
 #include "types/resolve.h"
 #include "vm/member_objects.h"
 #include "vm/objects.h"
@@ -44,7 +45,10 @@ static void get_path(QCallModule target, StringHandleOnStack result, Error *err)
 
 static void get_module_type(QCallModule target, ObjectHandleOnStack result, Error *err)
 {
-    Type *type = type_from_definition(target.module, token_make(MD_TYPE_DEF, MODULE_TYPE_ROW), err);
+    Token token = token_make(MD_TYPE_DEF, MODULE_TYPE_ROW);
+    if (target.module->dynamic && !dynamic_type_is_complete(target.module, token))
+        return; /* CoreLib keeps any other answer, and the global members are yet to come */
+    Type *type = type_from_definition(target.module, token, err);
     if (type)
         stack_handle_set(result, type_object(thread_self(), type, err));
 }

@@ -69,6 +69,11 @@ static bool describe_source(Handle table, uint32_t row, const Method *method, Er
     COLUMN(const uint8_t *, table, &FIELD_IMAGE_ADDRESSES, row) = image.data;
     COLUMN(int32_t, table, &FIELD_IMAGE_SIZES, row) = (int32_t)image.size;
     COLUMN(bool, table, &FIELD_IS_FILE_LAYOUT, row) = true;
+    const Bytes *symbols = method->module->symbols;
+    if (symbols) {
+        COLUMN(const uint8_t *, table, &FIELD_SYMBOL_ADDRESSES, row) = symbols->data;
+        COLUMN(int32_t, table, &FIELD_SYMBOL_SIZES, row) = (int32_t)symbols->size;
+    }
     COLUMN(uint32_t, table, &FIELD_METHOD_TOKENS, row) = method->token;
     return true;
 }

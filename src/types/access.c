@@ -8,8 +8,6 @@ typedef enum Trust { TRUST_PUBLIC = 1, TRUST_FRIEND, TRUST_UNLIMITED } Trust;
 
 static Trust trust_between(const Assembly *accessor, const Assembly *target)
 {
-    if (accessor == target)
-        return TRUST_UNLIMITED;
     uint64_t key = (uint64_t)low_pointer(accessor) << 32 | low_pointer(target);
     Loader *loader = loader_keeps(accessor->loader, target->loader) ? accessor->loader : target->loader;
     Map *trusts = &loader->maps[LOADER_TRUSTS];
@@ -56,11 +54,34 @@ static Answer is_family(Type *type, const Type *definition, Error *err)
     return ANSWER_NO;
 }
 
+static bool lies_within(const Type *type, const Type *outer)
+{
+    uint32_t row = token_row(type->token);
+    for (uint32_t depth = 0; row && row != token_row(outer->token) && depth < MD_NESTING_LIMIT; depth++)
+        row = md_enclosing_type(type_metadata(type), row);
+    return row == token_row(outer->token);
+}
+
+static Answer may_use_in_module(const Method *caller, const Type *declarer, uint32_t access, Error *err)
+{
+    if ((access != ACCESS_PRIVATE && access != ACCESS_FAMILY && access != ACCESS_FAMILY_AND_ASSEMBLY) ||
+        module_is_prechecked(caller->module) || lies_within(caller->owner, declarer) ||
+        token_row(declarer->token) == MODULE_TYPE_ROW)
+        return ANSWER_YES;
+    Answer answer =
+        access == ACCESS_PRIVATE ? ANSWER_NO : is_family(caller->owner->definition, declarer->definition, err);
+    if (answer != ANSWER_NO)
+        return answer;
+    return answer_of(trust_between(caller->module->assembly, caller->module->assembly) == TRUST_UNLIMITED);
+}
+
 /* `access` is an ACCESS_ value, of something that `declarer` declares. */
 static Answer may_use(const Method *caller, const Type *declarer, uint32_t access, Error *err)
 {
     if (access == ACCESS_PUBLIC)
         return ANSWER_YES;
+    if (declarer->module == caller->module)
+        return may_use_in_module(caller, declarer, access, err);
     Trust trust = trust_between(caller->module->assembly, type_assembly(declarer));
     bool is_friend = trust == TRUST_FRIEND;
     if (trust == TRUST_UNLIMITED || (is_friend && (access == ACCESS_ASSEMBLY || access == ACCESS_FAMILY_OR_ASSEMBLY)))
@@ -83,7 +104,7 @@ static Answer may_see_definition(const Method *caller, const Type *type, Error *
         [TYPE_ATTR_NESTED_FAMILY_AND_ASSEMBLY] = ACCESS_FAMILY_AND_ASSEMBLY,
         [TYPE_ATTR_NESTED_FAMILY_OR_ASSEMBLY] = ACCESS_FAMILY_OR_ASSEMBLY,
     };
-    if (type->module == caller->module)
+    if (type->module == caller->module && module_is_prechecked(type->module))
         return ANSWER_YES;
     for (uint32_t depth = 0; depth < MD_NESTING_LIMIT; depth++) {
         Token token = type_enclosing_token(type);
@@ -154,7 +175,8 @@ bool access_check_type(Method *caller, Type *type, Error *err)
 
 bool access_check_method(Method *caller, Method *method, Error *err)
 {
-    if (caller->synthetic || (method->module == caller->module && method->definition == method))
+    bool is_own = method->module == caller->module && method->definition == method;
+    if (caller->synthetic || (is_own && (method->owner == caller->owner || module_is_prechecked(caller->module))))
         return true;
     Answer answer = may_use_member(caller, method->owner, method->attributes, err);
     if (answer == ANSWER_YES)

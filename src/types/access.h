@@ -1,6 +1,6 @@
 /* types/access.h: whether one method's IL may name a type or member (ECMA-335 I.8.5.3).
- * InternalsVisibleTo and IgnoresAccessChecksTo are honoured. Synthetic methods may name anything, and so may code
- * that names its own module's members, which its compiler saw as they are now.
+ * InternalsVisibleTo and IgnoresAccessChecksTo are honoured. Synthetic methods may name anything, and a
+ * prechecked module anything of its own.
  * Each check fails with TypeAccessException, MethodAccessException or FieldAccessException.
  * Threads: any. Everything here is MAY_GC. */
 #pragma once

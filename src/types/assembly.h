@@ -32,6 +32,7 @@ typedef struct Module {
     _Atomic(Field *) *fields;
     _Atomic(void *) *member_refs; /* a Method or a Field */
     _Atomic(Assembly *) *assembly_refs;
+    _Atomic(const Bytes *) symbols; /* a portable PDB that came with an assembly in memory, or null */
     _Atomic(struct TypeNameTable *) type_names;
     _Atomic(struct ModuleCache *) cache; /* belongs to the type system */
     _Atomic(void *) state;               /* belongs to vm/assembly_objects */
@@ -52,6 +53,13 @@ struct Assembly {
 };
 
 enum { MODULE_TYPE_ROW = 1 }; /* the TypeDef of <Module> */
+
+/* Whether the rules that only bad IL breaks may go unchecked. A ReadyToRun module has been through .NET's own
+ * compiler, and .NET does not check it again either. */
+static inline bool module_is_prechecked(const Module *module)
+{
+    return module->image.is_ready_to_run;
+}
 
 /* What an assembly's attributes say about it. */
 typedef enum AssemblyFact {

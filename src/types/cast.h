@@ -23,3 +23,5 @@ CastResult cast_satisfies(Type *parameter, Type *argument, const GenericContext 
  * TypeLoadException and a method with VerificationException. */
 MUST_USE bool cast_check_constraints(Type *type, Error *err);
 MUST_USE bool cast_check_method_constraints(Method *method, Error *err);
+/* Checks each closed instantiation that is part of the type, and remembers those that pass. */
+MUST_USE bool cast_check_all_constraints(Type *type, Error *err);

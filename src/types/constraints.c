@@ -3,6 +3,8 @@
 #include "types/internal.h"
 #include "types/names.h"
 
+enum { CONSTRAINTS_MET = 0x80 }; /* a bit of Type.loaded that is no LoadStep */
+
 static bool is_plain_value_type(const Type *argument)
 {
     if (type_is_generic_parameter(argument))
@@ -71,6 +73,22 @@ bool cast_check_constraints(Type *type, Error *err)
     }
     arena_close(&scratch);
     return answer == ANSWER_YES;
+}
+
+bool cast_check_all_constraints(Type *type, Error *err)
+{
+    while (!type->shape && type->target)
+        type = type->target;
+    if (!type->argument_count || type->is_open || (type->loaded & CONSTRAINTS_MET))
+        return true;
+    for (uint32_t i = 0; i < type->argument_count; i++) {
+        if (!cast_check_all_constraints(type->arguments[i], err))
+            return false;
+    }
+    if (!cast_check_constraints(type, err))
+        return false;
+    atomic_fetch_or(&type->loaded, CONSTRAINTS_MET);
+    return true;
 }
 
 bool cast_check_method_constraints(Method *method, Error *err)

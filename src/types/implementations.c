@@ -277,7 +277,7 @@ static bool validate_interface(Type *definition, Type *interface, Error *err)
     return true;
 }
 
-/* An interface of the class's own module cannot have changed since the compiler checked the class against it. */
+/* An interface of the class's own module cannot have changed since that module was checked. */
 static bool validate_interfaces(Type *definition, Error *err)
 {
     const Type *concrete_base = type_parent(definition);
@@ -285,7 +285,7 @@ static bool validate_interfaces(Type *definition, Error *err)
         concrete_base = type_parent(concrete_base);
     for (uint32_t i = concrete_base ? concrete_base->interface_count : 0; i < definition->interface_count; i++) {
         Type *interface = definition->interfaces[i];
-        bool may_differ = interface->module != definition->module || type_assembly(definition)->is_dynamic;
+        bool may_differ = interface->module != definition->module || !module_is_prechecked(definition->module);
         if (may_differ && !validate_interface(definition, interface, err))
             return false;
     }

@@ -36,7 +36,8 @@ typedef struct TypeShape {
     MdRows methods;
     MdRows fields;
     bool has_variance;
-    _Atomic bool is_validated;
+    _Atomic bool is_validated;          /* by implementations_validate */
+    _Atomic bool is_well_formed;        /* by validation_check */
     _Atomic uint32_t class_constructor; /* a method index plus one, or NO_INDEX; 0 until known */
     _Atomic(uint32_t *) method_hashes;  /* of the names */
     _Atomic(struct LayoutRules *) layout_rules;
@@ -112,6 +113,11 @@ static inline bool types_contain(Type *const *types, uint32_t count, const Type 
     }
     return false;
 }
+
+/* validation.c: the type has its interfaces. */
+bool validation_check(Type *type, Error *err);
+/* variance.c */
+bool variance_check(Type *definition, Error *err);
 
 /* instances.c */
 uint64_t types_hash(const void *definition, Type *const *arguments, uint32_t count);

@@ -63,7 +63,7 @@ static bool load_full(Type *type, Error *err)
     if (!type_load(type, LOAD_INTERFACES, err) || !type_load(type, LOAD_LAYOUT, err) || !load_reachable(type, err))
         return false;
     const SlotTable *slots = slots_of(type, err);
-    if (!slots || (type->shape && !implementations_validate(type->definition, err)))
+    if (!slots || !validation_check(type, err) || (type->shape && !implementations_validate(type->definition, err)))
         return false;
     uint32_t flags = behaviour_flags(type, slots);
     if (load_begin_publishing(type, LOAD_FULL)) {

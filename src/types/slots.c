@@ -46,6 +46,15 @@ static bool overrides_final(const Type *definition, Error *err)
                       "Assembly: '%s'.");
 }
 
+/* Outside its assembly, "protected internal" is "protected". */
+static bool reduces_access(const Type *definition, uint32_t attributes, MethodRef overridden)
+{
+    uint32_t inherited = method_ref_attributes(overridden) & ACCESS_MASK;
+    if (inherited == ACCESS_FAMILY_OR_ASSEMBLY && method_ref_owner(overridden)->module != definition->module)
+        inherited = ACCESS_FAMILY;
+    return (attributes & ACCESS_MASK) < inherited;
+}
+
 static bool place_method(SlotBuilder *builder, MethodRef method, uint32_t attributes, Error *err)
 {
     SlotTable *table = builder->table;
@@ -63,6 +72,9 @@ static bool place_method(SlotBuilder *builder, MethodRef method, uint32_t attrib
         slot = table->count++;
     else if (method_ref_attributes(table->slots[slot].declaration) & METHOD_ATTR_FINAL)
         return overrides_final(builder->definition, err);
+    else if (reduces_access(builder->definition, attributes, table->slots[slot].declaration))
+        return type_load_error(builder->definition, err, "because the derived method '%s' cannot reduce access",
+                               query.name);
     table->slots[slot] = (VirtualSlot){method, method, query.name_hash, slot};
     table->method_slots[method.index] = (uint16_t)slot;
     return true;

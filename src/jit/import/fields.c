@@ -1,6 +1,5 @@
 /* Instance and static fields, and the class initialisation that guards them (ECMA-335 II.10.5.3). */
 #include "jit/import/importer.h"
-#include "types/access.h"
 #include "types/known.h"
 #include "types/loader.h"
 
@@ -194,7 +193,7 @@ void import_field(Importer *im, IlOpcode opcode, Token token)
 {
     Method *body = im->unit->body;
     Field *field = resolve_field(body, token, im->err);
-    bool is_usable = field && access_check_field(body, field, im->err) && field_load(field, im->err);
+    bool is_usable = field && permit_field(im, field) && field_load(field, im->err);
     Type *type = is_usable ? type_to_access(im, field, opcode) : NULL;
     if (!type)
         fail(im);

@@ -403,3 +403,8 @@ void lower_default(Importer *im, Place place, Type *type);
 /* intrinsics.c */
 bool is_intrinsic(const Method *method);
 bool try_intrinsic(Importer *im, Call *call);
+
+/* permissions.c: false, with the error set, if the method cannot be compiled. They may add a call that throws. */
+bool permit_type(Importer *im, IlOpcode opcode, Type *type);
+bool permit_method(Importer *im, Method *method);
+bool permit_field(Importer *im, Field *field);

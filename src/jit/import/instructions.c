@@ -1,6 +1,5 @@
 /* Hands each IL instruction to the code that imports it. */
 #include "jit/import/importer.h"
-#include "types/access.h"
 
 typedef enum Access { ACCESS_NONE, LOAD_INDIRECT, STORE_INDIRECT, LOAD_ELEMENT, STORE_ELEMENT } Access;
 
@@ -106,7 +105,7 @@ static void import_with_type(Importer *im, IlOpcode opcode, Type *type)
 static void import_with_type_token(Importer *im, const IlInstruction *instruction)
 {
     Type *type = resolve_type(im->unit->body, instruction->token, im->err);
-    if (!type || !access_check_type(im->unit->body, type, im->err))
+    if (!type || !permit_type(im, instruction->opcode, type))
         fail(im);
     else if (type->is_open)
         fail_invalid(im, "an instruction names an open generic type");

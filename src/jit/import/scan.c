@@ -1,5 +1,6 @@
 #include "jit/import/scan.h"
 
+#include "jit/import/structure.h"
 #include "metadata/il_reader.h"
 
 #define VARIABLE(opcode, action, is_local, implied) [IL_INDEX(IL_##opcode)] = {VARIABLE_##action, is_local, implied}
@@ -120,13 +121,61 @@ static void note_other(Scanner *scanner, uint32_t offset, const IlInstruction *i
     scanner->marks[instruction->next] |= MARK_FALLS_IN;
 }
 
+static bool is_prefix(IlOpcode opcode)
+{
+    return opcode > 0xFF && (opcode == IL_TAIL || opcode == IL_VOLATILE || opcode == IL_UNALIGNED ||
+                             opcode == IL_CONSTRAINED || opcode == IL_READONLY || opcode == IL_NO);
+}
+
+static bool accesses_memory(IlOpcode opcode)
+{
+    return (opcode >= IL_LDIND_I1 && opcode <= IL_STIND_R8) || opcode == IL_STIND_I || opcode == IL_LDFLD ||
+           opcode == IL_STFLD || opcode == IL_LDOBJ || opcode == IL_STOBJ || opcode == IL_INITBLK || opcode == IL_CPBLK;
+}
+
+/* ECMA-335 III.2. */
+static bool prefix_suits(Bytes code, const IlInstruction *prefix, const IlInstruction *instruction)
+{
+    IlOpcode opcode = instruction->opcode;
+    switch (prefix->opcode) {
+    case IL_TAIL:
+        return (opcode == IL_CALL || opcode == IL_CALLI || opcode == IL_CALLVIRT) && instruction->next < code.size &&
+               code.data[instruction->next] == IL_RET;
+    case IL_VOLATILE:
+        return accesses_memory(opcode) || opcode == IL_LDSFLD || opcode == IL_STSFLD;
+    case IL_UNALIGNED:
+        return accesses_memory(opcode) && (prefix->integer == 1 || prefix->integer == 2 || prefix->integer == 4);
+    case IL_CONSTRAINED:
+        return opcode == IL_CALLVIRT || opcode == IL_CALL || opcode == IL_LDFTN;
+    case IL_READONLY:
+        return opcode == IL_LDELEMA || opcode == IL_CALL || opcode == IL_CALLVIRT;
+    default:
+        return true;
+    }
+}
+
+static bool check_prefix(Scanner *scanner, uint32_t offset, const IlInstruction *prefix)
+{
+    IlInstruction instruction = *prefix;
+    do {
+        if (!il_decode(scanner->code, instruction.next, &instruction) || instruction.opcode == prefix->opcode)
+            return invalid(scanner, offset, "a prefix is repeated, or no instruction follows it");
+    } while (is_prefix(instruction.opcode));
+    return prefix_suits(scanner->code, prefix, &instruction) ||
+           invalid(scanner, offset, "a prefix does not suit the instruction after it");
+}
+
 static bool scan_instructions(Scanner *scanner)
 {
     IlInstruction instruction;
+    bool is_prefixed = false; /* then it is one instruction with its prefix, as far as branches go */
     for (uint32_t offset = 0; offset < scanner->code.size; offset = instruction.next) {
         if (!il_decode(scanner->code, offset, &instruction))
             return invalid(scanner, offset, "the instruction is undefined or cut short");
-        scanner->marks[offset] |= MARK_INSTRUCTION;
+        scanner->marks[offset] |= is_prefixed ? 0 : MARK_INSTRUCTION;
+        is_prefixed = is_prefix(instruction.opcode);
+        if (UNLIKELY(is_prefixed) && !check_prefix(scanner, offset, &instruction))
+            return false;
         VariableOpcode variable = variable_opcodes[IL_INDEX(instruction.opcode)];
         if (variable.action && !note_variable(scanner, offset, variable, (uint32_t)instruction.integer))
             return false;
@@ -185,11 +234,16 @@ bool scan_body(Arena *arena, const IlBody *body, uint32_t argument_count, uint32
         .block_numbers = ARENA_ARRAY(arena, uint32_t, body->code.size + 1),
         .variables = ARENA_ARRAY(arena, VariableUse, argument_count + local_count),
     };
-    Scanner scanner = {scan,           body->code,  ARENA_ARRAY(arena, uint8_t, body->code.size + 1),
-                       argument_count, local_count, err};
+    Scanner scanner = {.scan = scan,
+                       .code = body->code,
+                       .marks = ARENA_ARRAY(arena, uint8_t, body->code.size + 1),
+                       .argument_count = argument_count,
+                       .local_count = local_count,
+                       .err = err};
     if (body->code.size == 0)
         return invalid(&scanner, 0, "the method is empty");
     mark_block(&scanner, 0, MARK_FALLS_IN);
     mark_clauses(&scanner, body);
-    return scan_instructions(&scanner) && number_blocks(&scanner, arena);
+    return scan_instructions(&scanner) && number_blocks(&scanner, arena) &&
+           (!body->clause_count || structure_check(arena, body, scan, err));
 }
