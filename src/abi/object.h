@@ -19,7 +19,7 @@ typedef struct Object {
 typedef struct Array {
     Object header;
     uint32_t length;
-    uint32_t padding;
+    uint32_t padding; /* always zero, so it also serves as a vector's lower bound */
 } Array;
 
 typedef struct String {

@@ -1,4 +1,5 @@
 // IL that the C# compiler never writes.
+using System.Reflection;
 using System.Reflection.Emit;
 using static System.Reflection.Emit.OpCodes;
 using static Emit;
@@ -42,3 +43,69 @@ var faulting = Method<Action<int[], int>>(il =>
 int[] cell = [0];
 Show((Outcome(() => { faulting(cell, 2); return ""; }), cell[0], Outcome(() => { faulting(cell, 0); return ""; }), cell[0]));
 Try(() => Run<int>(Ldstr, "not an exception", Throw));
+
+// An array of rank one that is not a vector by its type, with and without a lower bound.
+Type rankOne = typeof(long).MakeArrayType(1);
+Type[] bounds = [typeof(int), typeof(int)];
+foreach (var (lowest, index) in new[] { (0, 0), (0, 2), (0, 3), (0, -1), (-7, -5), (-7, -4), (4, 3) })
+    Try(() => SetAndGet(lowest, index), $"[{lowest}...][{index}]");
+
+object SetAndGet(int lowest, int index) =>
+    Run<long>(Ldc_I4, lowest, Ldc_I4_3, Newobj, rankOne.GetConstructor(bounds), Dup, Ldc_I4, index, Ldc_I8, 1L << 40,
+        Call, rankOne.GetMethod("Set"), Ldc_I4, index, Call, rankOne.GetMethod("Get"));
+
+// Finally handlers whose very first instruction opens a try.
+var nested = Method<Action<List<string>, int>>(il =>
+{
+    void Note(string step) => il.Write(Ldarg_0, Ldstr, step, Call, typeof(List<string>).GetMethod("Add"));
+    il.BeginExceptionBlock();
+    il.Write(Ldc_I4_1, Ldarg_1, Div, Pop);
+    il.BeginFinallyBlock();
+    il.BeginExceptionBlock();
+    Note("outer");
+    il.BeginFinallyBlock();
+    il.BeginExceptionBlock();
+    Note("inner");
+    il.Write(Ldnull, Throw);
+    il.BeginCatchBlock(typeof(Exception));
+    Note("caught");
+    for (int depth = 0; depth < 3; depth++)
+        il.EndExceptionBlock();
+    il.Write(Ret);
+});
+List<string> steps = [];
+Try(() => nested(steps, 1));
+Try(() => nested(steps, 0));
+Show(string.Join(" ", steps));
+
+// A struct's virtual method, by callvirt on a pointer.
+Show(Method<Func<int, string>>(il => il.Write(Ldarga_S, (byte)0, Callvirt, typeof(int).GetMethod("ToString", []), Ret))(41));
+
+// The frame stays if a tail call may be passing memory from localloc.
+Try(() => Run<long>(Ldc_I4, 64, Localloc, Dup, Ldc_I8, 77L, Stind_I8, Tailcall, Call, typeof(Callee).GetMethod("ReadLater")));
+
+// A final method that took over a slot by a MethodImpl does not close that slot.
+var module = AssemblyBuilder.DefineDynamicAssembly(new("Overrides"), AssemblyBuilderAccess.Run).DefineDynamicModule("Overrides");
+Type middle = Overriding("Middle", typeof(object)), last = Overriding("Last", middle);
+Try(() => Run<string>(Newobj, last.GetConstructor([]), Call, typeof(Check).GetMethod("Opaque").MakeGenericMethod(middle),
+    Callvirt, typeof(object).GetMethod("ToString")), "Last as Middle");
+
+Type Overriding(string name, Type parent)
+{
+    var type = module.DefineType(name, TypeAttributes.Public, parent);
+    var method = type.DefineMethod("Name", MethodAttributes.Public | MethodAttributes.Virtual | MethodAttributes.NewSlot | MethodAttributes.Final, typeof(string), []);
+    method.GetILGenerator().Write(Ldstr, name, Ret);
+    type.DefineMethodOverride(method, typeof(object).GetMethod("ToString"));
+    return type.CreateType();
+}
+
+static class Callee
+{
+    [MethodImpl(NoInlining)]
+    public static long ReadLater(nint address)
+    {
+        Span<byte> scribble = stackalloc byte[512];
+        scribble.Fill(0xCD);
+        return Marshal.ReadInt64(address);
+    }
+}

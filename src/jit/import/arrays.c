@@ -148,11 +148,28 @@ static IrInst *load_bound(Importer *im, IrInst *array, uint32_t position)
     return build_load(im, bound, TY_I32);
 }
 
+/* An array of rank one whose bound is zero is made as a vector, so its accessors meet both layouts. In each, the
+ * word before the elements is the lower bound: a vector has its padding there, which is zero. */
+static Place rank_one_place(Importer *im, IrInst *array, Type *element, IrInst *given)
+{
+    Place size = place_in(build_header_read(im, IR_TYPE_OF, array), offsetof(MethodTable, base_size));
+    size.flags = IR_INVARIANT;
+    IrInst *base_size = build_extend(im, TY_I64, TY_U32, build_load(im, size, TY_I32));
+    Place first = {.base = array, .index = base_size, .scale = 1, .offset = -BASE_SIZE_BIAS};
+    first = place_in(build_address(im, first), 0);
+    Place lower_bound = {.base = first.base, .offset = -(int32_t)sizeof(int32_t)};
+    IrInst *index = build_binary(im, IR_SUB, TY_I32, given, build_load(im, lower_bound, TY_I32));
+    index = lower_bounds_check(im, index, build_header_read(im, IR_LENGTH, array));
+    return place_indexed(im, first, index, require_shape(im, element)->size);
+}
+
 static Place ranked_place(Importer *im, IrInst *array, const Type *type, const Value *indexes)
 {
     uint32_t rank = type->rank;
     if (type_is_vector(type))
         return element_place(im, array, value_as_scalar(im, indexes[0], TY_I32), type->target);
+    if (rank == 1)
+        return rank_one_place(im, array, type->target, value_as_scalar(im, indexes[0], TY_I32));
     IrInst *flat = build_integer(im, TY_I32, 0);
     for (uint32_t i = 0; i < rank; i++) {
         IrInst *length = load_bound(im, array, i);

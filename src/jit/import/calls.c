@@ -139,6 +139,13 @@ static void apply_constraint(Importer *im, Call *call, Type *type)
     }
 }
 
+/* `callvirt` may name a struct's own method and pass a pointer. There is no object to dispatch on. */
+static bool is_on_bare_struct(const Call *call)
+{
+    Value receiver = call->arguments[0];
+    return call->method->owner->is_value_type && receiver.kind == VALUE_SCALAR && receiver.inst->type != TY_REF;
+}
+
 void import_call(Importer *im, IlOpcode opcode, Token token)
 {
     Method *method = resolve_callee(im, token);
@@ -151,6 +158,8 @@ void import_call(Importer *im, IlOpcode opcode, Token token)
         fail_invalid(im, "callvirt names a static method");
     else if (im->prefixes.constrained)
         apply_constraint(im, &call, im->prefixes.constrained);
+    else if (call.is_virtual && is_on_bare_struct(&call))
+        call.is_virtual = false;
     lower_call(im, &call);
 }
 

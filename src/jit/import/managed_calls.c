@@ -91,12 +91,25 @@ static Value receive_result(Importer *im, Type *type, const IrShape *shape)
     return (Value){.kind = VALUE_PIECES, .type = type, .pieces = pieces};
 }
 
+/* ECMA-335 forbids a tail call to pass such a pointer, but .NET keeps the frame, and programs rely on that. */
+static bool may_pass_stack_block(const Importer *im, const Call *call)
+{
+    for (uint32_t i = 0; im->unit->scan.has_localloc && i < call->count; i++) {
+        const Type *type = call_argument_type(call, i);
+        if (!type)
+            type = call->method ? call->method->owner : NULL;
+        if (!type || type->storage == STORAGE_STRUCT || shape_scalar(type) == TY_I64 || shape_scalar(type) == TY_BYREF)
+            return true;
+    }
+    return false;
+}
+
 /* The callee's result must do as the caller's without any conversion. */
 static bool can_jump(Importer *im, const Call *call)
 {
     Type *theirs = call->signature->return_type;
     Type *ours = im->unit->signature->return_type;
-    if (im->unit->caller || im->block->handler != NO_HANDLER || stack_depth(im) != 0)
+    if (im->unit->caller || im->block->handler != NO_HANDLER || stack_depth(im) != 0 || may_pass_stack_block(im, call))
         return false;
     if (theirs->storage == STORAGE_STRUCT || ours->storage == STORAGE_STRUCT)
         return theirs == ours;

@@ -76,12 +76,17 @@ static IrLocal *new_scalar_local(Importer *im, IrType type)
     return ir_new_local(im->function, ir_scalar_shape(type), 0);
 }
 
-static IrBlock *begin_block_at(Importer *im, uint32_t offset, uint16_t flags)
+static uint16_t activate(Importer *im, const IlClause *clause);
+
+/* A block on the way into or out of the clause's handler. It lies outside any try that the handler begins with. */
+static IrBlock *new_block_beside(Importer *im, const IlClause *clause, uint16_t flags)
 {
     IrBlock *block = ir_new_block(im->function);
     block->flags = flags;
-    regions_place_block(im, block, offset);
-    block_begin(im, block);
+    if (flags & BLOCK_FILTER_ENTRY)
+        block->flags |= BLOCK_IN_FILTER;
+    else
+        block->handler = activate(im, find_clause(im->unit, clause + 1, try_covers, clause->handler_offset));
     return block;
 }
 
@@ -100,11 +105,9 @@ static IrBlock *enter_finally(Importer *im, const IlClause *clause, uint32_t tar
     uint32_t index = 0;
     while (index < state->continuations.count && state->continuations.items[index].target != target)
         index++;
-    IrBlock *fresh = index == state->continuations.count ? ir_new_block(im->function) : NULL;
-    if (fresh) {
+    IrBlock *fresh = index == state->continuations.count ? new_block_beside(im, clause, 0) : NULL;
+    if (fresh)
         VECTOR_PUSH(im->arena, &state->continuations, (Continuation){target, fresh});
-        regions_place_block(im, fresh, clause->handler_offset);
-    }
     if (!state->selector)
         state->selector = new_scalar_local(im, TY_I32);
     build_store(im, place_of_local(state->selector), TY_I32, build_integer(im, TY_I32, index));
@@ -123,7 +126,8 @@ static IrBlock *build_unwinding_entry(Importer *im, const IlClause *clause)
     Unit *unit = im->unit;
     Place exception = place_of_local(new_scalar_local(im, TY_REF));
     Place token = place_of_local(new_scalar_local(im, TY_I64));
-    IrBlock *entry = begin_block_at(im, clause->handler_offset, BLOCK_HANDLER_ENTRY | BLOCK_COLD);
+    IrBlock *entry = new_block_beside(im, clause, BLOCK_HANDLER_ENTRY | BLOCK_COLD);
+    block_begin(im, entry);
     IrInst *caught = build_caught(im, TY_REF);
     build_store(im, token, TY_I64, build_caught(im, TY_I64));
     build_store(im, exception, TY_REF, caught);
@@ -137,14 +141,15 @@ static IrBlock *build_unwinding_entry(Importer *im, const IlClause *clause)
     return entry;
 }
 
-static IrBlock *build_catching_entry(Importer *im, uint32_t offset, uint16_t flags, IrLocal *saved)
+static IrBlock *build_catching_entry(Importer *im, const IlClause *clause, uint16_t flags, IrLocal *saved)
 {
-    IrBlock *entry = begin_block_at(im, offset, flags | BLOCK_COLD);
+    IrBlock *entry = new_block_beside(im, clause, flags | BLOCK_COLD);
+    block_begin(im, entry);
     IrInst *caught = build_caught(im, TY_REF);
     if (saved)
         build_store(im, place_of_local(saved), TY_REF, caught);
     push_scalar(im, caught);
-    block_jump(im, flow_edge(im, offset));
+    block_jump(im, flow_edge(im, flags & BLOCK_FILTER_ENTRY ? clause->filter_offset : clause->handler_offset));
     im->stack.count--;
     return entry;
 }
@@ -158,10 +163,10 @@ static void build_entries(Importer *im, const IlClause *clause, ClauseState *sta
     }
     if (im->unit->scan.has_rethrow)
         state->exception = new_scalar_local(im, TY_REF);
-    handler->entry = build_catching_entry(im, clause->handler_offset, BLOCK_HANDLER_ENTRY, state->exception);
+    handler->entry = build_catching_entry(im, clause, BLOCK_HANDLER_ENTRY, state->exception);
     if (clause->kind == IL_CLAUSE_FILTER) {
         handler->kind = HANDLER_FILTER;
-        handler->filter_entry = build_catching_entry(im, clause->filter_offset, BLOCK_FILTER_ENTRY, NULL);
+        handler->filter_entry = build_catching_entry(im, clause, BLOCK_FILTER_ENTRY, NULL);
         return;
     }
     handler->kind = HANDLER_CATCH;

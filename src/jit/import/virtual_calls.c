@@ -51,6 +51,17 @@ static bool try_without_box(Importer *im, const Call *call)
     return true;
 }
 
+/* A final method closes its own slot only. A subclass may refill one that it took over by a MethodImpl. */
+static bool closes_slot(Importer *im, Method *target, Method *declared)
+{
+    uint32_t own;
+    uint32_t called;
+    bool closes = method_is_final(target) && method_slot(target, &own, im->err) &&
+                  method_slot(declared, &called, im->err) && own == called;
+    error_clear(im->err);
+    return closes;
+}
+
 static Method *known_target(Importer *im, const Call *call)
 {
     Value receiver = call->arguments[0];
@@ -61,9 +72,9 @@ static Method *known_target(Importer *im, const Call *call)
     if (!im->optimizing || !receiver.type || type_is_interface(receiver.type))
         return NULL;
     Method *target = find_target(im, receiver.type, declared);
-    if (target && (receiver.is_exact || has_no_subtypes(receiver.type) || (is_of_class && method_is_final(target))))
+    if (!target || receiver.is_exact || has_no_subtypes(receiver.type))
         return target;
-    return NULL;
+    return is_of_class && closes_slot(im, target, declared) ? target : NULL;
 }
 
 static IrInst *load_low_pointer(Importer *im, IrInst *base, size_t offset, uint16_t flags)
