@@ -22,6 +22,7 @@ enum {
     IDLE_FRACTION = 512,     /* and shrinks if it is less than this part */
     IDLE_COLLECTIONS = 16,   /* so many times in a row */
     STRESS_FULL_INTERVAL = 32,
+    VERIFIED_STRESS_FULL_INTERVAL = 2,
     STRESS_BYTES_PER_NURSERY_COLLECTION = 4096,
 };
 
@@ -102,6 +103,8 @@ GcCollection policy_choose_collection(void)
 {
     if (policy.avoids_full)
         return GC_COLLECT_NURSERY;
+    if (options.gc_stress && options.verify_heap) /* each collection reads the whole heap anyway */
+        return policy.since_full >= VERIFIED_STRESS_FULL_INTERVAL ? GC_COLLECT_ALL : GC_COLLECT_NURSERY;
     if (options.gc_stress) { /* spread so thinly that their cost for each allocation does not grow with the heap */
         size_t interval = STRESS_FULL_INTERVAL + live_bytes() / STRESS_BYTES_PER_NURSERY_COLLECTION;
         return policy.since_full >= interval ? GC_COLLECT_ALL : GC_COLLECT_NURSERY;

@@ -33,7 +33,9 @@ MODES: dict[str, list[str]] = {
     "baseline": ["--tier=baseline"],
     "optimized": ["--tier=optimized", "--verify-jit"],
     "stress": ["--gc-stress=alloc", "--verify-heap"],
+    "sites": ["--gc-stress=sites", "--jit-stress=1", "--verify-jit"],
 }
+STRESS_MODES = {"stress", "sites"}
 SHOWN_LINES = 40
 
 
@@ -90,7 +92,7 @@ def runtimes(program: Program, options: argparse.Namespace) -> dict[str, list[st
         return {options.runtime: shlex.split(options.runtime)}
     if options.stock or options.write:
         return {} if program.values("stock") else {"stock": [str(sdk.dotnet())]}
-    modes = options.mode or [mode for mode in MODES if mode != "stress" or program.values("stress")]
+    modes = options.mode or [mode for mode in MODES if mode not in STRESS_MODES or program.values("stress")]
     return {mode: [str(options.claret or options.build / "claret"), *MODES[mode]] for mode in modes}
 
 
