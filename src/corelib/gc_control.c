@@ -1,4 +1,5 @@
 /* corelib/gc_control.c: entry points that allocate, collect and finalize. */
+#include "abi/lifetime.h"
 #include "corelib/entry_points.h"
 #include "gc/finalization.h"
 #include "gc/statistics.h"
@@ -57,9 +58,12 @@ static void collect(int32_t generation, int32_t mode)
         collection = GC_COLLECT_AGGRESSIVE;
     else if ((mode & COLLECT_COMPACTING) || get_compaction_mode() == COMPACTION_ONCE)
         collection = GC_COLLECT_COMPACTING;
-    tiering_release_loaders(thread_self());
+    bool may_unload = collection >= GC_COLLECT_ALL && lifetimes.living;
+    if (may_unload)
+        tiering_release_loaders(thread_self());
     gc_collect(mutator(), collection);
-    tiering_resume();
+    if (may_unload)
+        tiering_resume();
 }
 
 static void add_pressure(int64_t bytes)

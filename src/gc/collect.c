@@ -202,6 +202,16 @@ void gc_avoid_full_collections(bool avoids)
     mutex_unlock(&heap.lock);
 }
 
+void gc_make_room_for_lifetime(Mutator *self)
+{
+    mutex_lock(&heap.lock);
+    bool is_due = policy_wants_unloading() && policy.extension == 0;
+    uint64_t seen = gc_collection_count(0);
+    mutex_unlock(&heap.lock);
+    if (is_due)
+        collect_as_due(self, seen);
+}
+
 bool gc_postpone_collections(Mutator *self, size_t bytes)
 {
     if (bytes > policy.limit)

@@ -82,6 +82,9 @@ MUST_USE bool gc_change_limit(size_t heap_limit);
 /* While this is on, only gc_collect and the heap's limit bring about a full collection. */
 void gc_avoid_full_collections(bool avoids);
 
+/* Collects if lifetimes (abi/lifetime.h) have taken much memory since the last full collection. */
+MAY_GC void gc_make_room_for_lifetime(Mutator *self);
+
 /* Collects, then lets `bytes` be allocated without another collection. False if the heap's limit leaves no room. */
 MAY_GC MUST_USE bool gc_postpone_collections(Mutator *self, size_t bytes);
 

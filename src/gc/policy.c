@@ -99,6 +99,15 @@ void policy_note_out_of_memory(void)
         policy.grace = GRACE + (used_bytes() > policy.limit ? used_bytes() - policy.limit : 0);
 }
 
+/* Their growth counts as the old space's. It has a limit of its own too, since their addresses are few, and a load
+ * context may take three collections to go. */
+bool policy_wants_unloading(void)
+{
+    size_t grown = lifetimes.grown;
+    return grown > 0 && !policy.avoids_full &&
+           (old_footprint() + grown > policy.old_budget || grown > lifetimes.space.size / 6);
+}
+
 GcCollection policy_choose_collection(void)
 {
     if (policy.avoids_full)
@@ -109,8 +118,8 @@ GcCollection policy_choose_collection(void)
         size_t interval = STRESS_FULL_INTERVAL + live_bytes() / STRESS_BYTES_PER_NURSERY_COLLECTION;
         return policy.since_full >= interval ? GC_COLLECT_ALL : GC_COLLECT_NURSERY;
     }
-    /* Only a full collection frees collectible loaders, so their growth counts as the old space's. */
-    bool is_due = old_footprint() + lifetimes.grown > policy.old_budget || policy.pressure > policy.pressure_budget;
+    bool is_due =
+        old_footprint() > policy.old_budget || policy_wants_unloading() || policy.pressure > policy.pressure_budget;
     return is_due ? GC_COLLECT_ALL : GC_COLLECT_NURSERY;
 }
 

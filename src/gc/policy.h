@@ -34,6 +34,8 @@ void policy_note_out_of_memory(void);
 
 /* Whether no more than this part of the old space's growth is left. */
 bool policy_full_is_near(int percentage);
+/* Whether collectible loaders have grown enough to call for a full collection. */
+bool policy_wants_unloading(void);
 /* For a collection that allocation has called for. */
 GcCollection policy_choose_collection(void);
 Plan policy_plan(GcCollection collection, bool is_requested);

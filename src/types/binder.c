@@ -194,13 +194,16 @@ static MAY_GC bool search(const BindRequest *request, Assembly **found, Error *e
     return ask(RESOLVE_DOMAIN_EVENT, context, request, found, err);
 }
 
-/* A context that is never unloaded cannot remember a collectible assembly, but a RunAndCollect assembly in it can. */
-static Assembly *lend_to_requester(const BindRequest *request, Assembly *collectible, Error *err)
+/* A context that is never unloaded cannot keep a collectible assembly, but a RunAndCollect assembly in it can. */
+bool binder_keep_answer(const BindRequest *request, Assembly *answer, Error *err)
 {
-    if (!request->requester || !loader_is_collectible(request->requester->loader))
+    Loader *keeper = request->context->loader;
+    if (!loader_is_collectible(keeper) && request->requester)
+        keeper = request->requester->loader;
+    if (loader_is_collectible(answer->loader) && !loader_is_collectible(keeper))
         return fail_to_load(request->name, ERR_FILE_LOAD, COLLECTIBLE_REFERENCE_MESSAGE, err);
-    loader_keep(request->requester->loader, collectible->loader);
-    return collectible;
+    loader_keep(keeper, answer->loader);
+    return true;
 }
 
 static bool names_corelib(const AssemblyName *name)
@@ -221,7 +224,7 @@ Assembly *binder_bind(const BindRequest *request, Error *err)
     if (!found)
         return fail_to_find(request->name, err);
     if (loader_is_collectible(found->loader) && !loader_is_collectible(request->context->loader))
-        return lend_to_requester(request, found, err);
+        return found;
     return record_binding(request->context, request->name, found);
 }
 

@@ -32,7 +32,7 @@ typedef struct BindRequest {
 
 /* How the binder reaches managed code. Both are MAY_GC and are called in either mode. */
 typedef struct BinderCallbacks {
-    /* Leaves `*found` null if the step has no answer. */
+    /* Leaves `*found` null if the step has no answer. An answer goes through binder_keep_answer. */
     bool (*resolve)(ResolveStep step, const BindRequest *request, Assembly **found, Error *err);
     /* Once for each assembly but CoreLib, after it has become visible. */
     void (*loaded)(Assembly *assembly);
@@ -56,6 +56,9 @@ LoadContext *binder_new_context(Loader *loader, uintptr_t managed_handle);
 
 /* Fails with ERR_FILE_NOT_FOUND if nothing has the name; the subject is the display name. */
 MAY_GC Assembly *binder_bind(const BindRequest *request, Error *err);
+
+/* For a resolver, before it lets go of the object that keeps `answer` alive. Fails if the asker may not use it. */
+MUST_USE bool binder_keep_answer(const BindRequest *request, Assembly *answer, Error *err);
 
 /* Both return the assembly that the context already has if it is the same build, and fail if it is another. */
 MAY_GC Assembly *binder_load_file(LoadContext *context, const char *path, Error *err);

@@ -110,6 +110,8 @@ static MAY_GC bool resolve(ResolveStep step, const BindRequest *request, Assembl
     bool succeeded = run_step(step, request, text_string(&display_name), found, err);
     if (!succeeded)
         wrap_resolver_exception(self, text_string(&display_name), err);
+    else if (*found)
+        succeeded = binder_keep_answer(request, *found, err);
     thread_switch_mode(self, former);
     arena_close(&scratch);
     return succeeded;

@@ -1,5 +1,6 @@
 #include "vm/unloading.h"
 
+#include "gc/gc.h"
 #include "gc/handles.h"
 #include "vm/objects.h"
 
@@ -9,6 +10,7 @@ static _Atomic(WeakTable *) weak_tables;
 
 Loader *unloading_new_loader(Thread *self, Error *err)
 {
+    gc_make_room_for_lifetime(&self->mutator);
     Object *key = object_new_fixed(self, known_type(&TYPE_LOADER_KEY), err);
     return key ? loader_new_collectible(key) : NULL;
 }
