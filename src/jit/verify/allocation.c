@@ -117,7 +117,10 @@ static Verdict cross_safepoint(Prover *prover, Claim *claim, const IrInst *safep
 
 static Verdict meet_definition(Prover *prover, const Claim *claim, const IrInst *defined)
 {
-    bool is_right = defined == claim->value;
+    const IrInst *value = claim->value;
+    /* A block with one predecessor computes its phis' constant inputs itself. */
+    bool is_right =
+        defined == value || (value && value->op == IR_PHI && value->input_count == 1 && value->inputs[0] == defined);
     if (!claim->value && defined->type == TY_I64)
         is_right = claim->type != TY_REF && prover->becomes_byref[defined->id];
     else if (!claim->value)

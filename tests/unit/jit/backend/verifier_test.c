@@ -172,11 +172,29 @@ static void a_local_left_out_is_caught(MAYBE_UNUSED void **state)
     arena_close(&arena);
 }
 
+static void a_constant_through_a_lone_phi_is_accepted(MAYBE_UNUSED void **state)
+{
+    Arena arena = arena_open();
+    machine_reset();
+    IrFunction *function =
+        parse(&arena, "func \"phi\"\nb0: frequency=1 depth=0\n v0 = param.ref @int0\n v1 = const.ref 0\n"
+                      " branch eq v0, v1 -> b1, b2\n"
+                      "b1: frequency=0.5 depth=0 from b0\n v2 = phi.ref v1\n return v2\n"
+                      "b2: frequency=0.5 depth=0 from b0\n return v0\n");
+    Error err;
+    assert_true(backend_generate(function, &machine.code, &machine.journal, &err));
+    assert_true(verify_allocation(function, &machine.journal, &machine.code, &err));
+    arena_close(&arena);
+}
+
 /* `steps` follow a store of v1 at offset 8 from the byref v0. */
 static bool store_is_accepted(const char *steps)
 {
     Arena arena = arena_open();
-    const char *text = arena_format(&arena, "func \"store\"\nb0:\n v0 = param.byref @int0\n v1 = param.ref @int1\n store ref v1, v0 offset=8\n%s\n return\n", steps);
+    const char *text = arena_format(&arena,
+                                    "func \"store\"\nb0:\n v0 = param.byref @int0\n v1 = param.ref @int1\n store ref "
+                                    "v1, v0 offset=8\n%s\n return\n",
+                                    steps);
     Error err;
     bool is_accepted = verify_barriers(parse(&arena, text), &err);
     assert_true(is_accepted || strstr(err.message, "no barrier marks the card"));
@@ -205,6 +223,7 @@ int main(void)
         cmocka_unit_test(a_stale_slot_is_caught),
         cmocka_unit_test(a_read_from_the_wrong_slot_is_caught),
         cmocka_unit_test(a_local_left_out_is_caught),
+        cmocka_unit_test(a_constant_through_a_lone_phi_is_accepted),
         cmocka_unit_test(a_dropped_barrier_is_caught),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
