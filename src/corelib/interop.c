@@ -2,9 +2,10 @@
 #include "corelib/entry_points.h"
 #include "interop/callbacks.h"
 #include "interop/libraries.h"
-#include "interop/native_layout.h"
 #include "interop/pinvoke.h"
+#include "interop/struct_stubs.h"
 #include "types/names.h"
+#include "vm/cells.h"
 #include "vm/thread.h"
 
 /* NativeLibrary */
@@ -54,53 +55,53 @@ static const void *get_symbol(void *library, const uint16_t *name, WideBool thro
 
 /* Marshal */
 
-static void prelink(Method *method, Error *err)
+static bool prelink(Method *method, Error *err)
 {
-    if (method->attributes & METHOD_ATTR_PINVOKE && method->module != core_types.module)
-        pinvoke_find_function(method, err);
+    bool is_import = method->attributes & METHOD_ATTR_PINVOKE && method->module != core_types.module;
+    return !is_import || pinvoke_prelink(method, err);
 }
 
-static void explain_missing_layout(const Type *type, Error *err)
+static const NativeLayout *measurable_layout(Type *type, Error *err)
 {
-    if (err->kind != ERR_MARSHAL_DIRECTIVE)
-        return;
+    const NativeLayout *layout = native_layout(type, err);
+    if (layout ? !layout->refusal : err->kind != ERR_MARSHAL_DIRECTIVE)
+        return layout;
     Arena arena = arena_open();
     error_set(err, ERR_ARGUMENT,
               "Type '%s' cannot be marshaled as an unmanaged structure; no meaningful size or offset can be computed.",
               names_type(&arena, type));
     arena_close(&arena);
+    return NULL;
 }
 
 static int32_t size_of(QCallTypeHandle handle, MAYBE_UNUSED WideBool throws, Error *err)
 {
-    NativeLayout layout = {0};
-    if (!native_layout(qcall_type(handle), &layout, err))
-        explain_missing_layout(qcall_type(handle), err);
-    return (int32_t)layout.size;
+    Type *type = qcall_type(handle);
+    if (type->element == ELEMENT_PTR || type->element == ELEMENT_FNPTR)
+        return sizeof(void *);
+    const NativeLayout *layout = measurable_layout(type, err);
+    return layout ? (int32_t)layout->size : 0;
 }
 
 static intptr_t offset_of(Field *field, Error *err)
 {
-    uint32_t offset;
-    if (!native_layout_offset(field, &offset, err))
-        explain_missing_layout(field->owner, err);
-    return offset;
+    const NativeLayout *layout = measurable_layout(field->owner, err);
+    for (uint32_t i = 0; layout && i < layout->field_count; i++) {
+        if (layout->fields[i].field == field)
+            return layout->fields[i].offset;
+    }
+    return 0;
 }
 
 /* Without a stub, CoreLib copies `size` bytes itself. */
-static WideBool struct_marshaller(uintptr_t handle, const void **stub, size_t *size, Error *err)
+static WideBool struct_marshaller(uintptr_t handle, Cell **stub, size_t *size, Error *err)
 {
     Type *type = type_from_handle(handle);
-    NativeLayout layout;
-    if (!native_layout(type, &layout, err)) {
-        if (err->kind == ERR_MARSHAL_DIRECTIVE)
-            error_clear(err);
+    const NativeLayout *layout = native_layout_is_declared(type) ? native_layout_usable(type, err) : NULL;
+    if (!layout)
         return false;
-    }
-    if (!layout.is_blittable)
-        return error_set(err, ERR_MARSHAL_DIRECTIVE, "claret cannot marshal '%s', which is not blittable.", type->name);
-    *stub = NULL;
-    *size = type->is_value_type ? layout.size : MIN(layout.size, type->instance_bytes);
+    *stub = layout->is_blittable ? NULL : method_cell(struct_stub(layout));
+    *size = MIN(layout->size, type->instance_bytes);
     return true;
 }
 

@@ -3,7 +3,7 @@
 #include "base/map.h"
 #include "gc/handles.h"
 #include "interop/callback_frame.h"
-#include "interop/conversions.h"
+#include "interop/marshal_callback.h"
 #include "types/names.h"
 #include "vm/cells.h"
 #include "vm/delegates.h"
@@ -23,96 +23,31 @@ static Map by_thunk;
 
 /* The stub */
 
-typedef struct Parameter {
-    Conversion conversion;
-    bool is_byref;
-    bool copies_in;
-    bool copies_out;
-    IlLocal native;
-    IlLocal copy; /* what a byref points at, if that needs converting */
-} Parameter;
-
-static bool uses_copy(const Parameter *parameter)
+static bool check_native_only(const MarshalPlan *plan, Error *err)
 {
-    return parameter->is_byref && parameter->conversion.kind != CONVERT_NOTHING;
+    if (plan ? marshal_plan_is_trivial(plan) : err->kind != ERR_MARSHAL_DIRECTIVE)
+        return plan;
+    return error_set(err, ERR_INVALID_PROGRAM,
+                     "Non-blittable parameter types are invalid for UnmanagedCallersOnly methods.");
 }
 
-static bool plan_parameter(Parameter *parameter, Type *type, ValueDirectives directives, Error *err)
+/* As in .NET, a delegate that cannot be marshalled fails only if native code calls it. */
+static bool emit_stub(IlBuilder *il, CallDirectives directives, Error *err)
 {
-    parameter->is_byref = type->element == ELEMENT_BYREF && !directives.is_unconverted;
-    parameter->copies_in = directives.is_in || !directives.is_out;
-    parameter->copies_out = directives.is_out || !directives.is_in;
-    return conversion_choose(parameter->is_byref ? type->target : type, directives, &parameter->conversion, err);
-}
-
-static void receive_argument(IlBuilder *il, CallbackFrame *frame, Parameter *parameter)
-{
-    Type *native = parameter->is_byref ? type_primitive(ELEMENT_I) : parameter->conversion.native;
-    parameter->native = il_new_local(il, native);
-    callback_frame_load_next(frame, native);
-    il_store(il, parameter->native);
-    if (!uses_copy(parameter))
-        return;
-    parameter->copy = il_new_local(il, parameter->conversion.managed);
-    if (parameter->copies_in) {
-        il_load(il, parameter->native);
-        il_type(il, IL_LDOBJ, parameter->conversion.native);
-        conversion_to_managed(il, &parameter->conversion);
-        il_store(il, parameter->copy);
-    }
-}
-
-static void pass_argument(IlBuilder *il, const Parameter *parameter)
-{
-    if (uses_copy(parameter)) {
-        il_address(il, parameter->copy);
-        return;
-    }
-    il_load(il, parameter->native);
-    conversion_to_managed(il, &parameter->conversion);
-}
-
-static void copy_back(IlBuilder *il, const Parameter *parameter)
-{
-    if (!uses_copy(parameter) || !parameter->copies_out)
-        return;
-    il_load(il, parameter->native);
-    il_load(il, parameter->copy);
-    conversion_to_native(il, &parameter->conversion);
-    il_type(il, IL_STOBJ, parameter->conversion.native);
-}
-
-static bool emit_stub(IlBuilder *il, const CallDirectives *directives, Error *err)
-{
-    Method *callee = directives->method;
-    const Signature *signature = callee->signature;
-    Conversion result;
-    if (!conversion_choose(signature->return_type, directives_of_parameter(directives, 0), &result, err))
-        return conversion_blame(0, err);
-    CallbackFrame frame = callback_frame_open(il, result.native);
-    Parameter *parameters = ARENA_ARRAY(&il->arena, Parameter, signature->parameter_count);
-    for (uint32_t i = 0; i < signature->parameter_count; i++) {
-        if (!plan_parameter(&parameters[i], signature->parameters[i], directives_of_parameter(directives, i + 1), err))
-            return conversion_blame(i + 1, err);
-        receive_argument(il, &frame, &parameters[i]);
-    }
-    if (signature->has_this)
-        il_load_argument(il, 1);
-    for (uint32_t i = 0; i < signature->parameter_count; i++)
-        pass_argument(il, &parameters[i]);
-    il_method(il, signature->has_this ? IL_CALLVIRT : IL_CALL, callee);
-    conversion_to_native(il, &result);
-    callback_frame_store_result(&frame);
-    for (uint32_t i = 0; i < signature->parameter_count; i++)
-        copy_back(il, &parameters[i]);
-    il_op(il, IL_RET);
+    directives.is_callback = true;
+    MarshalPlan *plan = marshal_plan(il, &directives, err);
+    if (method_is_static(directives.method) && !check_native_only(plan, err))
+        return false;
+    if (!plan)
+        return marshal_emit_failure(il, err);
+    marshal_emit_callback(plan);
     return true;
 }
 
 static Cell *make_stub(const CallDirectives *directives, Error *err)
 {
     IlBuilder il = il_open();
-    if (!emit_stub(&il, directives, err)) {
+    if (!emit_stub(&il, *directives, err)) {
         il_abandon(&il);
         return NULL;
     }
@@ -161,8 +96,14 @@ const void *callback_for_method(Method *method, Error *err)
         error_set(err, ERR_INVALID_PROGRAM, "Non-static methods with UnmanagedCallersOnlyAttribute are invalid.");
         return NULL;
     }
-    CallDirectives directives = {.method = method, .is_unconverted = true};
-    Cell *stub = method_prepare_call(method, err) ? make_stub(&directives, err) : NULL;
+    if (method->argument_count || method->owner->argument_count) {
+        error_set(err, ERR_INVALID_PROGRAM, "Generic methods with UnmanagedCallersOnlyAttribute are invalid.");
+        return NULL;
+    }
+    if (!method_prepare_call(method, err))
+        return NULL;
+    CallDirectives directives = directives_of_method(method);
+    Cell *stub = make_stub(&directives, err);
     Callback *callback = stub ? new_callback(method, stub, err) : NULL;
     return callback ? method_publish_stub(method, METHOD_STUB_NATIVE_ENTRY, (void *)callback->thunk) : NULL;
 }

@@ -1,129 +1,229 @@
 #include "interop/native_layout.h"
 
-#include "interop/conversions.h"
 #include "types/assembly.h"
-#include "types/cast.h"
+#include "types/loader.h"
+#include "types/names.h"
 
 #include "interop/interop_known.def"
 
 /* A class with a layout is embedded, so one that contains itself would have no end. */
 enum { NESTING_LIMIT = 64 };
+enum { REGISTER_BYTES = 16, WORD_BYTES = 8, SIZE_LIMIT = 0x7FFFFFF0 };
 
-/* The search for one field's offset. */
-typedef struct Wanted {
-    const Field *field;
-    uint32_t offset;
-} Wanted;
+const char native_layout_automatic_refusal[] =
+    "Structures marked with [StructLayout(LayoutKind.Auto)] cannot be marshaled.";
+const char native_layout_generic_refusal[] = "Non-blittable generic types cannot be marshaled.";
+const char native_layout_int128_refusal[] = "System.Int128 and System.UInt128 cannot be passed by value to unmanaged.";
 
-static bool lay_out(Type *type, unsigned depth, NativeLayout *layout, Wanted *wanted, Error *err);
+static _Thread_local unsigned nesting;
 
-static bool has_declared_layout(const Type *type)
+bool native_layout_is_declared(const Type *type)
 {
-    return type->token && !type_is_descriptor(type) &&
+    return type->token && !type_is_descriptor(type) && !type_is_array(type) &&
            (type->attributes & TYPE_ATTR_LAYOUT_MASK) != TYPE_ATTR_AUTO_LAYOUT;
 }
 
-static NativeLayout scalar_layout(uint32_t size, bool is_blittable)
+static bool is_one_of(const Type *type, KnownType *const *known, size_t count)
 {
-    return (NativeLayout){size, size, is_blittable};
+    for (size_t i = 0; i < count && type->module == core_types.module; i++) {
+        if (type->definition == known_type(known[i]))
+            return true;
+    }
+    return false;
 }
 
-static bool value_layout(Type *type, ValueDirectives directives, unsigned depth, NativeLayout *layout, Error *err)
-{
-    if (!type_load(type, LOAD_BASES, err))
-        return false;
-    if (directives.native_type == NATIVE_FIXED_STRING && type == core_types.string) {
-        *layout = scalar_layout(directives.is_unicode ? 2 : 1, false);
-        layout->size *= directives.fixed_count;
-        return true;
-    }
-    if (directives.native_type == NATIVE_FIXED_ARRAY && type_is_vector(type)) {
-        if (!value_layout(type->target, directives_of_element(directives), depth, layout, err))
-            return false;
-        layout->size *= directives.fixed_count;
-        layout->is_blittable = false;
-        return true;
-    }
-    if (type->storage == STORAGE_STRUCT || (type_is_reference(type) && has_declared_layout(type))) {
-        bool has_layout = lay_out(type, depth + 1, layout, NULL, err);
-        layout->is_blittable &= type->is_value_type;
-        return has_layout;
-    }
-    if (type_is_array(type) || cast_derives_from(type, known_type(&TYPE_SAFE_HANDLE))) {
-        *layout = scalar_layout(sizeof(void *), false);
-        return true;
-    }
-    Conversion conversion;
-    if (!conversion_choose(type, directives, &conversion, err))
-        return false;
-    *layout = scalar_layout(conversion.native->size, conversion.kind == CONVERT_NOTHING);
-    return true;
-}
-
-static bool place_fields(Type *type, unsigned depth, NativeLayout *layout, Wanted *wanted, Error *err)
+static uint32_t class_layout_cell(const Type *type, MdColumn column)
 {
     const Metadata *md = &type->module->md;
-    uint32_t packing = md_cell(md, MD_CLASS_LAYOUT_PACKING, md_find(md, MD_CLASS_LAYOUT_PARENT, type->token));
-    uint32_t inherited = layout->size;
-    for (uint32_t i = 0; i < type->instance_field_count; i++) {
-        Field *field = type->instance_fields[i];
-        Type *member_type = field_type(field, err);
-        NativeLayout member = {0};
-        if (!member_type || !value_layout(member_type, directives_of_field(field), depth, &member, err))
+    return md_cell(md, column, md_find(md, MD_CLASS_LAYOUT_PARENT, type->token));
+}
+
+/* Notes which register classes `size` bytes at `offset` need, when they are filled with values of one conversion. */
+static void classify(NativeLayout *layout, const Conversion *conversion, uint64_t offset, uint64_t size)
+{
+    while (conversion->element)
+        conversion = conversion->element;
+    const NativeLayout *inner = conversion->layout;
+    bool is_float =
+        conversion->native && (conversion->native->storage == STORAGE_R4 || conversion->native->storage == STORAGE_R8);
+    uint32_t bytes = (1U << MIN(conversion->size, REGISTER_BYTES)) - 1;
+    layout->has_misaligned_field |= offset % conversion->alignment || (inner && inner->has_misaligned_field);
+    layout->holds_int128 |= inner && inner->holds_int128;
+    for (uint64_t at = offset; at < MIN(offset + size, REGISTER_BYTES); at += conversion->size) {
+        layout->integer_bytes |= (uint16_t)((inner ? inner->integer_bytes : is_float ? 0 : bytes) << at);
+        layout->float_bytes |= (uint16_t)((inner ? inner->float_bytes : is_float ? bytes : 0) << at);
+    }
+}
+
+static bool place_field(NativeLayout *layout, NativeField *member, Error *err)
+{
+    const Type *type = layout->type;
+    const Metadata *md = &type->module->md;
+    Type *declared = field_type(member->field, err);
+    if (!declared || !conversion_choose(declared, directives_of_field(member->field), &member->conversion, err))
+        return false;
+    uint32_t packing = class_layout_cell(type, MD_CLASS_LAYOUT_PACKING);
+    uint32_t alignment = packing ? MIN(member->conversion.alignment, packing) : member->conversion.alignment;
+    uint64_t offset = align_up(layout->size, alignment);
+    if (type->has_explicit_layout) {
+        offset = md_cell(md, MD_FIELD_LAYOUT_OFFSET, md_find(md, MD_FIELD_LAYOUT_FIELD, member->field->token));
+        offset += layout->parent ? layout->parent->size : 0;
+    }
+    uint64_t size = (uint64_t)member->conversion.size * MAX(type->inline_array_length, 1);
+    if (offset + size > SIZE_LIMIT)
+        return error_set(err, ERR_MARSHAL_DIRECTIVE, "The structure is too large.");
+    member->offset = (uint32_t)offset;
+    layout->size = MAX(layout->size, (uint32_t)(offset + size));
+    layout->alignment = MAX(layout->alignment, alignment);
+    layout->is_blittable &=
+        conversion_keeps_bits(&member->conversion) && (type->is_value_type || offset == member->field->offset);
+    bool is_fixed_buffer = type->has_explicit_size && layout->field_count == 1;
+    classify(layout, &member->conversion, offset, is_fixed_buffer ? type->instance_bytes : size);
+    return true;
+}
+
+static void refuse_field(NativeLayout *layout, const Field *field, Error *err)
+{
+    Arena arena = arena_open();
+    const char *text = arena_format(&arena, "Cannot marshal field '%s' of type '%s': %s", field->name,
+                                    names_type(&arena, layout->type), err->message);
+    layout->refusal = loader_string(layout->type->loader, text);
+    arena_close(&arena);
+    error_clear(err);
+}
+
+static bool place_fields(NativeLayout *layout, Error *err)
+{
+    Type *type = layout->type;
+    layout->field_count = type->instance_field_count;
+    layout->fields = LOADER_ARRAY(type->loader, NativeField, layout->field_count);
+    for (uint32_t i = 0; i < layout->field_count && !layout->refusal; i++) {
+        layout->fields[i].field = type->instance_fields[i];
+        if (place_field(layout, &layout->fields[i], err))
+            continue;
+        if (err->kind != ERR_MARSHAL_DIRECTIVE)
             return false;
-        uint32_t alignment = packing ? MIN(member.alignment, packing) : member.alignment;
-        uint32_t offset = (uint32_t)align_up(layout->size, alignment);
-        if (type->has_explicit_layout)
-            offset = inherited + md_cell(md, MD_FIELD_LAYOUT_OFFSET, md_find(md, MD_FIELD_LAYOUT_FIELD, field->token));
-        if (wanted && wanted->field == field)
-            wanted->offset = offset;
-        layout->size = MAX(layout->size, offset + member.size * MAX(type->inline_array_length, 1));
-        layout->alignment = MAX(layout->alignment, alignment);
-        layout->is_blittable &= member.is_blittable && (type->is_value_type || offset == field->offset);
+        refuse_field(layout, type->instance_fields[i], err);
     }
     return true;
 }
 
-static bool lay_out(Type *type, unsigned depth, NativeLayout *layout, Wanted *wanted, Error *err)
+/* A base class without fields takes no room. */
+static bool inherit(NativeLayout *layout, Error *err)
 {
-    *layout = (NativeLayout){.alignment = 1, .is_blittable = true};
+    Type *base = type_parent(layout->type);
+    if (layout->type->is_value_type || base == core_types.object)
+        return true;
+    const NativeLayout *parent = native_layout(base, err);
+    if (!parent || !(parent->integer_bytes || parent->float_bytes || parent->size > 1 || parent->refusal))
+        return parent;
+    Type *type = layout->type;
+    *layout = *parent;
+    layout->type = type;
+    layout->parent = parent;
+    layout->stub = NULL;
+    return true;
+}
+
+static void finish(NativeLayout *layout)
+{
+    static KnownType *const vectors[] = {&TYPE_VECTOR, &TYPE_VECTOR_64, &TYPE_VECTOR_128, &TYPE_VECTOR_256,
+                                         &TYPE_VECTOR_512};
+    static KnownType *const wide_integers[] = {&TYPE_INT_128, &TYPE_SIXTEEN_BYTES};
+    const Type *type = layout->type;
+    layout->is_vector = type->argument_count && is_one_of(type, vectors, COUNT_OF(vectors));
+    layout->holds_int128 |= is_one_of(type, wide_integers, COUNT_OF(wide_integers));
+    uint32_t declared = class_layout_cell(type, MD_CLASS_LAYOUT_SIZE);
+    if (layout->is_blittable && type->is_value_type) { /* some are aligned beyond their fields, as Int128 is */
+        layout->size = type->size;
+        layout->alignment = type->alignment;
+        for (uint32_t i = 0; i < layout->field_count && !layout->refusal; i++)
+            layout->fields[i].offset = layout->fields[i].field->offset;
+    } else if (declared) {
+        layout->size = MAX(layout->size, (layout->parent ? layout->parent->size : 0) + declared);
+    } else {
+        layout->size = MAX((uint32_t)align_up(layout->size, layout->alignment), 1);
+    }
+}
+
+static bool lay_out(NativeLayout *layout, Error *err)
+{
+    Type *type = layout->type;
     if (!type_load(type, LOAD_BASES, err) || !type_load(type, LOAD_LAYOUT, err))
         return false;
-    if (!has_declared_layout(type) || type->is_open || depth > NESTING_LIMIT)
-        return error_set(err, ERR_MARSHAL_DIRECTIVE, "Type '%s' has no native layout.", type->name);
-    Type *parent = type_parent(type);
-    if (!type->is_value_type && parent != core_types.object && !lay_out(parent, depth + 1, layout, NULL, err))
+    if (!native_layout_is_declared(type) || type->is_open)
+        return error_set(err, ERR_MARSHAL_DIRECTIVE, "%s", native_layout_automatic_refusal);
+    if (nesting > NESTING_LIMIT)
+        return error_set(err, ERR_MARSHAL_DIRECTIVE, "Its native layout contains itself.");
+    if (!inherit(layout, err) || !place_fields(layout, err))
         return false;
-    uint32_t inherited = layout->size;
-    if (!place_fields(type, depth, layout, wanted, err))
-        return false;
-    const Metadata *md = &type->module->md;
-    uint32_t declared = md_cell(md, MD_CLASS_LAYOUT_SIZE, md_find(md, MD_CLASS_LAYOUT_PARENT, type->token));
-    if (declared)
-        layout->size = MAX(layout->size, inherited + declared);
-    else
-        layout->size = MAX((uint32_t)align_up(layout->size, layout->alignment), 1);
-    /* This covers the types that are aligned beyond their fields, such as Int128. */
-    if (layout->is_blittable && type->is_value_type) {
-        *layout = (NativeLayout){type->size, type->alignment, true};
-        if (wanted)
-            wanted->offset = wanted->field->offset;
-    }
+    finish(layout);
     return true;
 }
 
-bool native_layout(Type *type, NativeLayout *layout, Error *err)
+const NativeLayout *native_layout(Type *type, Error *err)
 {
-    if (type_is_primitive(type) || type->element == ELEMENT_PTR || type->element == ELEMENT_FNPTR)
-        return value_layout(type, (ValueDirectives){0}, 0, layout, err);
-    return lay_out(type, 0, layout, NULL, err);
+    const NativeLayout *known = type->native_layout;
+    if (known)
+        return known;
+    NativeLayout layout = {.type = type, .alignment = 1, .is_blittable = true};
+    nesting++;
+    bool has_layout = lay_out(&layout, err);
+    nesting--;
+    if (!has_layout)
+        return NULL;
+    const NativeLayout *made = loader_copy(type->loader, &layout, sizeof layout);
+    return atomic_compare_exchange_strong(&type->native_layout, &known, made) ? made : known;
 }
 
-bool native_layout_offset(Field *field, uint32_t *offset, Error *err)
+const NativeLayout *native_layout_usable(Type *type, Error *err)
 {
-    NativeLayout layout;
-    Wanted wanted = {.field = field};
-    bool has_layout = lay_out(field->owner, 0, &layout, &wanted, err);
-    *offset = wanted.offset;
-    return has_layout;
+    const NativeLayout *layout = native_layout(type, err);
+    if (!layout || !layout->refusal)
+        return layout;
+    error_set(err, ERR_TYPE_LOAD, "%s", layout->refusal);
+    return NULL;
+}
+
+/* Stand-ins are nested pairs of numbers. */
+
+static Type *pair_of(Type *first, Type *second, Error *err)
+{
+    if (!first || !second)
+        return NULL;
+    Type *pair = type_instantiate(known_type(&TYPE_PAIR), (Type *[]){first, second}, 2, err);
+    return pair && type_load(pair, LOAD_FULL, err) ? pair : NULL;
+}
+
+static Type *repeated(Type *unit, uint32_t count, Error *err)
+{
+    if (count == 1)
+        return unit;
+    Type *half = repeated(unit, count / 2, err);
+    Type *even = pair_of(half, half, err);
+    return count % 2 ? pair_of(even, unit, err) : even;
+}
+
+static Type *register_for(const NativeLayout *layout, unsigned offset)
+{
+    bool is_float = (uint8_t)(layout->float_bytes >> offset) && !(uint8_t)(layout->integer_bytes >> offset);
+    return type_primitive(is_float ? ELEMENT_R8 : ELEMENT_I8);
+}
+
+Type *native_layout_stand_in(const NativeLayout *layout, Error *err)
+{
+    if (layout->size <= WORD_BYTES)
+        return register_for(layout, 0);
+    if (layout->size <= REGISTER_BYTES)
+        return pair_of(register_for(layout, 0), register_for(layout, WORD_BYTES), err);
+    static const uint8_t units[] = {ELEMENT_I8, ELEMENT_I4, ELEMENT_I2, ELEMENT_I1};
+    const uint8_t *unit = units;
+    while (layout->size % type_primitive(*unit)->size)
+        unit++;
+    return repeated(type_primitive(*unit), layout->size / type_primitive(*unit)->size, err);
+}
+
+bool native_layout_has_exact_stand_in(const NativeLayout *layout)
+{
+    return layout->size > REGISTER_BYTES || !layout->has_misaligned_field;
 }

@@ -60,34 +60,56 @@ static MethodSource import_source(Method *method)
                           .target = &target->lazy.function};
 }
 
-static bool check_import(const Method *method, Error *err)
+static MarshalPlan *plan_import(IlBuilder *il, Method *method, Error *err)
 {
-    if (!method_is_static(method) || method->signature->call_kind == CALL_KIND_VARARG)
-        return error_set(err, ERR_MARSHAL_DIRECTIVE, "'%s' must be static and take a fixed number of arguments.",
-                         method->name);
-    if (!(method->impl_attributes & IMPL_ATTR_PRESERVE_SIG))
-        return error_set(err, ERR_MARSHAL_DIRECTIVE, "claret cannot call '%s', which sets PreserveSig to false.",
-                         method->name);
-    return true;
+    if (!method_is_static(method)) {
+        error_set(err, ERR_MARSHAL_DIRECTIVE, "'%s' is a P/Invoke, and so must be static.", method->name);
+        return NULL;
+    }
+    CallDirectives directives = directives_of_import(method);
+    return marshal_plan(il, &directives, err);
 }
 
 bool pinvoke_source(Method *method, MethodSource *source, Error *err)
 {
     *source = import_source(method);
     IlBuilder il = il_open();
-    CallDirectives directives = directives_of_import(method);
-    MarshalPlan *plan = check_import(method, err) ? marshal_plan(&il, &directives, err) : NULL;
-    if (plan ? marshal_plan_is_trivial(plan) : err->kind != ERR_MARSHAL_DIRECTIVE) {
+    MarshalPlan *plan = plan_import(&il, method, err);
+    if (plan ? marshal_plan_is_trivial(plan) : !marshal_emit_failure(&il, err)) {
         il_abandon(&il);
         return plan;
     }
     if (plan) {
-        marshal_emit_call(plan, stub_for_source(method->name, marshal_native_signature(plan), NULL, *source));
-    } else {
-        il_throw_error(&il, err->kind, err->message);
-        error_clear(err);
+        Method *import = stub_for_source(method->name, marshal_native_signature(plan), NULL, *source);
+        marshal_emit_call(plan, 0, (NativeCallee){.import = import});
     }
     *source = (MethodSource){.kind = SOURCE_IL, .body = il_finish_like(&il, method)};
+    return true;
+}
+
+bool pinvoke_prelink(Method *method, Error *err)
+{
+    IlBuilder il = il_open();
+    bool is_sound = method_signature(method, err) && plan_import(&il, method, err);
+    il_abandon(&il);
+    return is_sound && pinvoke_find_function(method, err);
+}
+
+bool pinvoke_indirect_stub(Method *caller, const Signature *signature, Method **stub, Error *err)
+{
+    *stub = NULL;
+    if (assembly_has(caller->module->assembly, ASSEMBLY_DISABLES_MARSHALLING) || signature->has_this)
+        return true;
+    IlBuilder il = il_open();
+    MarshalPlan *plan = marshal_plan(&il, &(CallDirectives){.signature = signature}, err);
+    if (plan ? marshal_plan_is_trivial(plan) : !marshal_emit_failure(&il, err)) {
+        il_abandon(&il);
+        return plan;
+    }
+    NativeCallee callee = {.pointer = place_argument(0), .stays_managed = signature->suppresses_gc_transition};
+    if (plan)
+        marshal_emit_call(plan, 1, callee);
+    *stub = il_finish(&il, "CallNative", il_prefixed_signature(&il, type_primitive(ELEMENT_I), signature), NULL);
     return true;
 }
 
@@ -99,11 +121,13 @@ static Method *native_thunk(Method *invoke, Error *err)
     IlBuilder il = il_open();
     CallDirectives directives = directives_of_delegate(invoke);
     MarshalPlan *plan = marshal_plan(&il, &directives, err);
-    if (!plan) {
+    if (plan) {
+        NativeCallee callee = {.pointer = place_argument(0), .field = delegate_native_function_field()};
+        marshal_emit_call(plan, 1, callee);
+    } else if (!marshal_emit_failure(&il, err)) {
         il_abandon(&il);
         return NULL;
     }
-    marshal_emit_call(plan, NULL);
     thunk = il_finish(&il, "InvokeNative", il_prefixed_signature(&il, invoke->owner, invoke->signature), NULL);
     return method_publish_stub(invoke, METHOD_STUB_NATIVE_THUNK, thunk);
 }

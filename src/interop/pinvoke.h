@@ -10,6 +10,12 @@
 /* LinkerCallbacks.pinvoke_source. The method's signature is loaded. */
 MUST_USE bool pinvoke_source(Method *method, MethodSource *source, Error *err);
 
+/* Fails as the first call of the P/Invoke would. */
+MUST_USE bool pinvoke_prelink(Method *method, Error *err);
+
+/* JitRuntime.marshalling_stub. */
+MUST_USE bool pinvoke_indirect_stub(Method *caller, const Signature *signature, Method **stub, Error *err);
+
 /* Finds the function that a P/Invoke names. In either mode. */
 const void *pinvoke_find_function(Method *method, Error *err);
 
