@@ -6,6 +6,7 @@
 #include "gc/barrier.h"
 #include "vm/call.h"
 #include "vm/objects.h"
+#include "vm/thread_abort.h"
 
 #include "vm/thread_known.def"
 

@@ -6,6 +6,7 @@
 #include "base/options.h"
 #include "vm/faults.h"
 #include "vm/gc_stress.h"
+#include "vm/thread_abort.h"
 
 enum { SPINS_BEFORE_SLEEP = 200, RECHECK_NANOSECONDS = 100000 };
 
@@ -15,7 +16,7 @@ static _Atomic uint32_t world_is_stopped;
 
 static uintptr_t resting_poll_limit(const Thread *thread)
 {
-    return options.gc_stress >= GC_STRESS_SITES ? POLL_LIMIT_STRESS : thread->stack_limit;
+    return options.gc_stress >= GC_STRESS_SITES || thread->is_aborting ? POLL_LIMIT_STRESS : thread->stack_limit;
 }
 
 void thread_wait_for_world(Thread *self)
@@ -32,14 +33,14 @@ void thread_wait_for_world(Thread *self)
     }
 }
 
-uintptr_t helper_poll(MAYBE_UNUSED uintptr_t unused, MAYBE_UNUSED uintptr_t also_unused, MAYBE_UNUSED Error *err)
+uintptr_t helper_poll(MAYBE_UNUSED uintptr_t unused, MAYBE_UNUSED uintptr_t also_unused, Error *err)
 {
     Thread *self = thread_self();
     /* The stub's frame lies between here and the code that polled, so this is the stricter test. */
     if ((uintptr_t)__builtin_frame_address(0) <= self->stack_limit)
         faults_report_stack_overflow(self);
     thread_wait_for_world(self);
-    return 0;
+    return thread_abort_is_due_at_poll(self) && error_set_kind(err, ERR_THREAD_ABORT);
 }
 
 /* A thread that stops at a poll wakes us. One that starts a native call does not, hence the timeout. */

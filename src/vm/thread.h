@@ -47,6 +47,7 @@ struct Thread {
     _Atomic uint32_t state;
     _Atomic uint32_t wake_reasons;
     _Atomic uint32_t owners;
+    _Atomic bool is_aborting; /* vm/thread_abort.h */
     struct Joiner *joiners;
     ThreadBody body;
     void *body_argument;
@@ -67,7 +68,7 @@ static inline Thread *thread_self(void)
 
 /* Modes */
 
-/* Poll limits that send every poll to its slow path: for vm/gc_stress.h, and to stop the world. */
+/* Poll limits that send every poll to its slow path: for vm/gc_stress.h or an abort, and to stop the world. */
 #define POLL_LIMIT_STRESS (UINTPTR_MAX - 1)
 #define POLL_LIMIT_STOP UINTPTR_MAX
 

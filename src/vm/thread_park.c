@@ -1,5 +1,6 @@
 /* How threads sleep, and wake one another. */
 #include "vm/thread.h"
+#include "vm/thread_abort.h"
 
 /* Thread.wake_reasons. */
 enum { WAKE_UNPARKED = 1, WAKE_INTERRUPTED = 2 };
@@ -27,7 +28,7 @@ static ParkResult sleep_for_reason(Thread *self, Deadline deadline, bool interru
 {
     for (;;) {
         uint32_t reasons = atomic_load(&self->wake_reasons);
-        if (interruptible && take_reason(self, WAKE_INTERRUPTED))
+        if (interruptible && (thread_abort_is_due(self) || take_reason(self, WAKE_INTERRUPTED)))
             return PARK_INTERRUPTED;
         if (take_reason(self, WAKE_UNPARKED))
             return PARK_WOKEN;
@@ -65,7 +66,7 @@ bool thread_take_interrupt(Thread *self)
 
 bool thread_interrupted_error(Error *err)
 {
-    return error_set_kind(err, ERR_THREAD_INTERRUPTED);
+    return error_set_kind(err, thread_abort_is_due(thread_self()) ? ERR_THREAD_ABORT : ERR_THREAD_INTERRUPTED);
 }
 
 static bool has_stopped(const Thread *thread)
