@@ -13,6 +13,12 @@ public interface IGreeter { string Greet<T>(T who, ref int count); }
 
 public class Recorder : DispatchProxy
 {
+    public static void Intricate<T>(int[,] grid, Dictionary<T, Guid[]>.KeyCollection keys, Func<Environment.SpecialFolder, T> make)
+    {
+        grid[1, 1] = Unsafe.SizeOf<T>() + 8;
+        throw new FormatException();
+    }
+
     protected override object Invoke(MethodInfo method, object[] arguments)
     {
         arguments[1] = 7;
@@ -139,6 +145,46 @@ static class Program
         Show("trusted", () => Call(Caller("Second"), "Run"));
     }
 
+    // Signatures with modifiers, nested and generic types, arrays and pointers are copied from other modules.
+    static void Imports()
+    {
+        ModuleBuilder home = NewModule("Twin"), module = NewModule("Twin");
+        EnumBuilder color = home.DefineEnum("Color", TypeAttributes.Public, typeof(byte));
+        color.DefineLiteral("Red", (byte)3);
+        TypeBuilder library = home.DefineType("Library", TypeAttributes.Public);
+        FieldBuilder shade = library.DefineField("Shade", color, [typeof(IsVolatile)], null, FieldAttributes.Public | FieldAttributes.Static);
+        TypeBuilder user = module.DefineType("User");
+        Returning(user, "Run", il =>
+        {
+            LocalBuilder grid = il.DeclareLocal(typeof(int[,]));
+            il.Emit(OpCodes.Ldc_I4_2);
+            il.Emit(OpCodes.Dup);
+            il.Emit(OpCodes.Newobj, typeof(int[,]).GetConstructor([typeof(int), typeof(int)]));
+            il.Emit(OpCodes.Stloc, grid);
+            il.BeginExceptionBlock();
+            il.Emit(OpCodes.Ldloc, grid);
+            il.Emit(OpCodes.Ldnull);
+            il.Emit(OpCodes.Ldnull);
+            il.Emit(OpCodes.Call, typeof(Recorder).GetMethod("Intricate").MakeGenericMethod(color));
+            il.BeginExceptFilterBlock();
+            il.Emit(OpCodes.Ldnull);
+            il.Emit(OpCodes.Cgt_Un);
+            il.BeginCatchBlock(null);
+            il.Emit(OpCodes.Ldc_I4_3);
+            il.Emit(OpCodes.Stsfld, shade);
+            il.EndExceptionBlock();
+            il.Emit(OpCodes.Ldloc, grid);
+            il.Emit(OpCodes.Ldc_I4_1);
+            il.Emit(OpCodes.Dup);
+            il.Emit(OpCodes.Call, module.GetArrayMethod(typeof(int[,]), "Get", CallingConventions.HasThis, typeof(int), [typeof(int), typeof(int)]));
+        });
+        color.CreateType();
+        Type made = library.CreateType();
+        Show("imports", () => $"{Call(user.CreateType(), "Run")} {made.GetField("Shade").GetValue(null)}");
+        MethodBody body = user.CreateType().GetMethod("Run").GetMethodBody();
+        Show("body", () => $"{body.LocalVariables[0]}; {body.ExceptionHandlingClauses[0]}; {module.ResolveMethod(BitConverter.ToInt32(body.GetILAsByteArray(), 3))}");
+    }
+
     static void GrowsWhileRead()
     {
         ModuleBuilder module = NewModule("Growing");
@@ -175,6 +221,7 @@ static class Program
         Globals();
         PseudoAttributes();
         TrustedLater();
+        Imports();
         GrowsWhileRead();
         Libraries();
         CreatedLate();

@@ -91,7 +91,7 @@ static void call_by_dispatch(Importer *im, const Call *call, IrInst *table)
     if (type_is_interface(method->owner) || method->argument_count) {
         lower_managed_call(im, call, build_pointer(im, jit_runtime->dispatch_cell(method)));
     } else if (method_slot(method, &slot, im->err)) {
-        IrInst *vtable = load_low_pointer(im, table, offsetof(MethodTable, vtable), IR_INVARIANT);
+        IrInst *vtable = load_low_pointer(im, table, offsetof(MethodTable, vtable), IR_INVARIANT | IR_NON_NULL);
         lower_managed_call(im, call, load_low_pointer(im, vtable, slot * sizeof(LowPointer), 0));
     } else {
         fail(im);

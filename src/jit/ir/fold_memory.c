@@ -150,6 +150,10 @@ static IrInst *read_invariant(IrInst *inst)
     }
     uint64_t bits = 0;
     memcpy(&bits, base + inst->offset, size);
+    if (bits == 0 && inst->flags & IR_NON_NULL) {
+        inst->flags &= ~IR_INVARIANT; /* it is set before the load can run, as a vtable is by a type's first instance */
+        return inst;
+    }
     if (ir_is_traced(inst->access) && bits != 0) {
         inst->flags |= inst->access == TY_REF ? IR_NON_NULL : 0; /* the object may still move */
         return inst;
