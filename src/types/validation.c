@@ -58,12 +58,27 @@ static bool check_method_impl(Type *definition, uint32_t row, Error *err)
     return answer == ANSWER_YES;
 }
 
+/* Whether an earlier MethodImpl gives the same declaration another body. */
+static bool has_rival(const Metadata *md, MdRows rows, uint32_t index)
+{
+    Token declaration = md_token(md, MD_METHOD_IMPL_DECLARATION, md_rows_at(rows, index));
+    Token body = md_token(md, MD_METHOD_IMPL_BODY, md_rows_at(rows, index));
+    for (uint32_t i = 0; i < index; i++) {
+        if (md_token(md, MD_METHOD_IMPL_DECLARATION, md_rows_at(rows, i)) == declaration &&
+            md_token(md, MD_METHOD_IMPL_BODY, md_rows_at(rows, i)) != body)
+            return true;
+    }
+    return false;
+}
+
 static bool check_method_impls(Type *definition, Error *err)
 {
     MdRows rows = md_find_all(type_metadata(definition), MD_METHOD_IMPL_CLASS, definition->token);
     if (rows.count && !type_load(definition, LOAD_INTERFACES, err))
         return false;
     for (uint32_t i = 0; i < rows.count; i++) {
+        if (has_rival(type_metadata(definition), rows, i))
+            return type_load_error(definition, err, "because it overrides one method more than once");
         if (!check_method_impl(definition, md_rows_at(rows, i), err))
             return false;
     }
@@ -80,6 +95,15 @@ static bool check_inherited_constraints(const Type *type, Error *err)
     return !parent || cast_check_all_constraints(parent, err);
 }
 
+static bool check_base_layout(const Type *type, Error *err)
+{
+    const Type *parent = type_parent(type);
+    if (type->is_value_type || !(type->attributes & TYPE_ATTR_LAYOUT_MASK) || !parent || !type_parent(parent) ||
+        (parent->attributes & TYPE_ATTR_LAYOUT_MASK))
+        return true;
+    return type_load_error(type, err, "because the format is invalid");
+}
+
 bool validation_check(Type *type, Error *err)
 {
     TypeShape *shape = type->shape;
@@ -89,5 +113,5 @@ bool validation_check(Type *type, Error *err)
         (!check_method_impls(type->definition, err) || !variance_check(type->definition, err)))
         return false;
     shape->is_well_formed = true;
-    return check_inherited_constraints(type, err);
+    return check_base_layout(type, err) && check_inherited_constraints(type, err);
 }

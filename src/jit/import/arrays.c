@@ -46,7 +46,9 @@ IrInst *lower_new_array(Importer *im, Type *type, IrInst *length)
 
 void import_new_array(Importer *im, Type *element)
 {
-    Type *type = type_vector_of(element, im->err);
+    if (is_void(element))
+        fail_invalid(im, "newarr names void");
+    Type *type = im->failed ? NULL : type_vector_of(element, im->err);
     if (!type) {
         fail(im);
         return;

@@ -191,6 +191,7 @@ typedef struct ArgumentList {
 /* method.c */
 void fail(Importer *im); /* the Error is already set */
 void fail_invalid(Importer *im, const char *problem);
+void fail_open(Importer *im, const Type *type); /* the IL names a generic type without its arguments */
 /* Reads and scans the IL, and makes the unit current. */
 bool unit_open(Importer *im, Unit *unit);
 Variable *unit_variable(Importer *im, uint32_t number); /* with its local */

@@ -108,7 +108,7 @@ static void import_with_type_token(Importer *im, const IlInstruction *instructio
     if (!type || !permit_type(im, instruction->opcode, type))
         fail(im);
     else if (type->is_open)
-        fail_invalid(im, "an instruction names an open generic type");
+        fail_open(im, type);
     else
         import_with_type(im, instruction->opcode, type);
 }
@@ -151,6 +151,10 @@ static void import_stack_allocation(Importer *im)
     if (regions_in_handler(im->unit, im->unit->offset))
         fail_invalid(im, "localloc is inside a handler");
     IrInst *size = convert_number(im, pop_scalar(im), STORAGE_U8);
+    /* The runtime's own stubs may leave values there, which this compiler has no trouble with. */
+    Method *body = im->unit->body;
+    if (stack_depth(im) != 0 && (!body->synthetic || method_is_dynamic(body)))
+        fail_invalid(im, "localloc finds other values on the stack");
     IrInst *block = build_unary(im, IR_STACK_ALLOCATE, TY_I64, size);
     block->integer = im->unit->il.init_locals;
     push_scalar(im, block);

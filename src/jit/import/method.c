@@ -21,6 +21,16 @@ void fail_invalid(Importer *im, const char *problem)
     im->failed = true;
 }
 
+void fail_open(Importer *im, const Type *type)
+{
+    if (!im->failed) {
+        error_set(im->err, ERR_TYPE_LOAD,
+                  "The generic type '%s' was used with the wrong number of generic arguments in %s.", type->name,
+                  names_method(im->arena, im->unit->method));
+    }
+    im->failed = true;
+}
+
 static bool declare_variables(Importer *im, Unit *unit, LocalList locals)
 {
     const Signature *signature = unit->signature;
@@ -117,7 +127,9 @@ void import_variable(Importer *im, const IlInstruction *instruction)
     VariableOpcode opcode = variable_opcodes[IL_INDEX(instruction->opcode)];
     uint32_t number =
         opcode.implied + (uint32_t)instruction->integer + (opcode.is_local ? im->unit->argument_count : 0);
-    if (opcode.action == VARIABLE_LOAD)
+    if (number >= (opcode.is_local ? im->unit->variable_count : im->unit->argument_count))
+        fail_invalid(im, opcode.is_local ? "there is no such local" : "there is no such argument");
+    else if (opcode.action == VARIABLE_LOAD)
         load_variable(im, number);
     else if (opcode.action == VARIABLE_STORE)
         store_variable(im, number);

@@ -49,6 +49,10 @@ bool permit_type(Importer *im, IlOpcode opcode, Type *type)
 bool permit_method(Importer *im, Method *method)
 {
     Method *body = im->unit->body;
+    if (method->owner->is_open) {
+        fail_open(im, method->owner);
+        return false;
+    }
     return meets_constraints(body, method->owner, method, im->err) &&
            throw_if_denied(im, access_check_method(body, method, im->err));
 }

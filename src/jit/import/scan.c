@@ -59,15 +59,15 @@ static bool mark_target(Scanner *scanner, uint32_t offset, uint32_t target, uint
     return true;
 }
 
-static bool note_variable(Scanner *scanner, uint32_t offset, VariableOpcode opcode, uint32_t operand)
+/* A variable that does not exist is an error only in code that is reached. */
+static void note_variable(Scanner *scanner, VariableOpcode opcode, uint32_t operand)
 {
     uint32_t number = opcode.implied + operand;
     if (number >= (opcode.is_local ? scanner->local_count : scanner->argument_count))
-        return invalid(scanner, offset, opcode.is_local ? "there is no such local" : "there is no such argument");
+        return;
     VariableUse *use = &scanner->scan->variables[number + (opcode.is_local ? scanner->argument_count : 0)];
     use->stores += opcode.action == VARIABLE_STORE && use->stores < 2;
     use->has_address_taken |= opcode.action == VARIABLE_ADDRESS;
-    return true;
 }
 
 static bool note_branch(Scanner *scanner, uint32_t offset, const IlInstruction *instruction)
@@ -177,8 +177,8 @@ static bool scan_instructions(Scanner *scanner)
         if (UNLIKELY(is_prefixed) && !check_prefix(scanner, offset, &instruction))
             return false;
         VariableOpcode variable = variable_opcodes[IL_INDEX(instruction.opcode)];
-        if (variable.action && !note_variable(scanner, offset, variable, (uint32_t)instruction.integer))
-            return false;
+        if (variable.action)
+            note_variable(scanner, variable, (uint32_t)instruction.integer);
         IlOperand operand = il_op_info(instruction.opcode)->operand;
         if (operand != OPERAND_BRANCH8 && operand != OPERAND_BRANCH32 && operand != OPERAND_SWITCH)
             note_other(scanner, offset, &instruction);

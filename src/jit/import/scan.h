@@ -1,6 +1,6 @@
 /* jit/import/scan.h: one pass over a method's IL that finds its blocks and how it uses its variables.
  * Guarantees: every instruction decodes and suits its prefixes, every branch and clause boundary is the start of an
- * instruction, every variable number exists, and the rules of structure.h hold. The result depends on the IL alone,
+ * instruction, and the rules of structure.h hold. The result depends on the IL alone,
  * so profiles can count by block number. */
 #pragma once
 
