@@ -164,6 +164,8 @@ static void import_instance(Importer *im, IlOpcode opcode, const Field *field, T
 {
     Value stored = opcode == IL_STFLD ? pop(im) : (Value){0};
     Value holder = pop(im);
+    if (holder.kind != VALUE_SCALAR && field->offset + require_shape(im, type)->size > holder.type->size)
+        fail_invalid(im, "a field lies outside the struct on the stack");
     Value part;
     if (opcode == IL_LDFLD && holder.kind == VALUE_PIECES && select_pieces(im, holder, field, type, &part)) {
         push(im, part);
