@@ -17,8 +17,7 @@ typedef struct Callback {
     const void *thunk;
 } Callback;
 
-/* Both hold the callbacks of delegates, and are added to under the global loader's lock. */
-static Map by_delegate;
+/* The callbacks of delegates, under the global loader's lock. Each is also in a map of its own loader, by delegate. */
 static Map by_thunk;
 
 /* The stub */
@@ -125,6 +124,15 @@ static Cell *delegate_stub(Method *invoke, Error *err)
     return stub ? method_publish_stub(invoke, METHOD_STUB_NATIVE_ENTRY, stub) : NULL;
 }
 
+static void forget_delegate(void *data)
+{
+    Callback *callback = data;
+    loader_lock(loader_global());
+    map_remove(&by_thunk, (uintptr_t)callback->thunk, callback);
+    loader_unlock(loader_global());
+    gc_handle_free(callback->delegate);
+}
+
 static const Callback *add_delegate(Handle delegate, uint64_t hash, Error *err)
 {
     Method *invoke = delegate_invoke_method(type_of(*delegate), err);
@@ -133,17 +141,17 @@ static const Callback *add_delegate(Handle delegate, uint64_t hash, Error *err)
     if (!callback)
         return NULL;
     callback->delegate = gc_handle_new(GC_HANDLE_WEAK_RESURRECTING, *delegate);
-    Loader *loader = loader_global();
-    loader_lock(loader);
-    const Callback *winner = map_find(&by_delegate, hash, is_for_delegate, *delegate);
-    if (!winner) {
-        map_put(&loader->tables, &by_thunk, (uintptr_t)callback->thunk, callback);
-        map_add(&loader->tables, &by_delegate, hash, callback);
-    }
-    loader_unlock(loader);
-    if (winner)
-        gc_handle_free(callback->delegate);
-    return winner ? winner : callback;
+    Loader *global = loader_global();
+    loader_lock(global);
+    map_put(&global->tables, &by_thunk, (uintptr_t)callback->thunk, callback);
+    loader_unlock(global);
+    const Callback *winner =
+        loader_intern(invoke->loader, LOADER_CALLBACKS, hash, is_for_delegate, *delegate, callback);
+    if (winner == callback)
+        loader_on_free(invoke->loader, forget_delegate, callback);
+    else
+        forget_delegate(callback);
+    return winner;
 }
 
 const void *callback_for_delegate(Object *delegate, Error *err)
@@ -157,7 +165,8 @@ const void *callback_for_delegate(Object *delegate, Error *err)
         return NULL;
     }
     uint64_t hash = hash_combine(0, (uint32_t)monitor_hash(delegate));
-    const Callback *callback = map_find(&by_delegate, hash, is_for_delegate, delegate);
+    const Map *by_delegate = &type_of(delegate)->loader->maps[LOADER_CALLBACKS];
+    const Callback *callback = map_find(by_delegate, hash, is_for_delegate, delegate);
     if (!callback) {
         Thread *self = thread_self();
         GcScope scope = gc_scope_open(self);
@@ -169,6 +178,9 @@ const void *callback_for_delegate(Object *delegate, Error *err)
 
 Object *callback_find_delegate(const void *function)
 {
-    const Callback *callback = function ? map_get(&by_thunk, (uintptr_t)function) : NULL;
-    return callback ? gc_handle_get(callback->delegate) : NULL;
+    loader_lock(loader_global());
+    const Callback *callback = map_get(&by_thunk, (uintptr_t)function);
+    Object *delegate = callback ? gc_handle_get(callback->delegate) : NULL;
+    loader_unlock(loader_global());
+    return delegate;
 }

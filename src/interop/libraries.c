@@ -29,7 +29,6 @@ typedef struct Probe {
 } Probe;
 
 static const char *search_directories = "";
-static Map imports; /* added to under the global loader's lock */
 
 void libraries_start(const char *directories)
 {
@@ -192,17 +191,16 @@ static void *load_once(const char *name, Assembly *assembly, SearchPath search, 
 {
     Import wanted = {assembly, name, NULL};
     uint64_t hash = hash_combine(hash_string(name), (uintptr_t)assembly);
-    const Import *known = map_find(&imports, hash, is_same_import, &wanted);
+    Loader *loader = assembly->loader;
+    const Import *known = map_find(&loader->maps[LOADER_NATIVE_LIBRARIES], hash, is_same_import, &wanted);
     if (known)
         return known->library;
     wanted.library = library_load_name(name, assembly, search, err);
-    Loader *loader = loader_global();
-    loader_lock(loader);
-    if (wanted.library && !map_find(&imports, hash, is_same_import, &wanted)) {
-        wanted.name = arena_string(&loader->tables, name);
-        map_add(&loader->tables, &imports, hash, arena_copy(&loader->tables, &wanted, sizeof wanted));
+    if (wanted.library) {
+        wanted.name = loader_string(loader, name);
+        Import *fresh = memcpy(loader_allocate_process(loader, sizeof wanted), &wanted, sizeof wanted);
+        loader_intern(loader, LOADER_NATIVE_LIBRARIES, hash, is_same_import, &wanted, fresh);
     }
-    loader_unlock(loader);
     return wanted.library;
 }
 

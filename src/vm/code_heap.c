@@ -145,7 +145,7 @@ const Code *code_heap_install(Loader *loader, const Code *draft, Error *err)
     return code;
 }
 
-const uint8_t *code_heap_install_thunk(Bytes instructions, Error *err)
+const uint8_t *code_heap_install_thunk(Loader *loader, Bytes instructions, Error *err)
 {
-    return place(loader_global(), instructions, err);
+    return place(loader, instructions, err);
 }

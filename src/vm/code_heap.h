@@ -14,4 +14,4 @@ MUST_USE bool code_heap_start(Error *err);
 const Code *code_heap_install(Loader *loader, const Code *draft, Error *err);
 
 /* Copies a few instructions that have no frame, and so need no entry in the table. */
-const uint8_t *code_heap_install_thunk(Bytes instructions, Error *err);
+const uint8_t *code_heap_install_thunk(Loader *loader, Bytes instructions, Error *err);

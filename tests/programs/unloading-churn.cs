@@ -105,9 +105,28 @@ static class Program
             Console.WriteLine("KB after each tenth: " + string.Join(" ", sizes.Select(size => size >> 10)));
     }
 
+    [MethodImpl(NoInlining)]
+    static WeakReference LoadAndDrop()
+    {
+        var context = new AssemblyLoadContext("idle", isCollectible: true);
+        var watch = new WeakReference(context.LoadFromAssemblyPath(typeof(Enumerable).Assembly.Location));
+        context.Unload();
+        return watch;
+    }
+
+    // Loading allocates too little on the managed heap to bring a full collection about.
+    static bool UnloadsUnasked()
+    {
+        WeakReference first = LoadAndDrop();
+        for (int round = 0; round < 500 && first.IsAlive; round++)
+            LoadAndDrop();
+        return !first.IsAlive;
+    }
+
     static void Main(string[] args)
     {
         Repeat("the plugin", int.Parse(args[0]), 9, UsePlugin, args.Length > 2);
         Repeat("the method", int.Parse(args[1]), 1200, UseMethod, args.Length > 2);
+        Show(UnloadsUnasked());
     }
 }

@@ -37,6 +37,31 @@ public static class Plugin
     public static StackTrace Trace() => new();
     public static string Running(Func<string> host) => host() + " " + shared;
 
+    delegate int Comparison(ref int left, ref int right);
+
+    sealed class Utf8Marshaler : ICustomMarshaler
+    {
+        public static ICustomMarshaler GetInstance(string cookie) => new Utf8Marshaler();
+        public nint MarshalManagedToNative(object text) => Marshal.StringToCoTaskMemUTF8((string)text);
+        public object MarshalNativeToManaged(nint text) => Marshal.PtrToStringUTF8(text);
+        public void CleanUpNativeData(nint text) => Marshal.FreeCoTaskMem(text);
+        public void CleanUpManagedData(object text) { }
+        public int GetNativeDataSize() => -1;
+    }
+
+    [DllImport("libc")]
+    static extern void qsort(int[] items, nint count, nint size, Comparison compare);
+
+    [DllImport("libc")]
+    static extern nint strlen([MarshalAs(UnmanagedType.CustomMarshaler, MarshalTypeRef = typeof(Utf8Marshaler))] string text);
+
+    public static string Native()
+    {
+        int[] items = [3, 1, 2];
+        qsort(items, items.Length, sizeof(int), (ref int left, ref int right) => left - right);
+        return string.Concat(items) + " " + strlen("four");
+    }
+
     public static object OwnRoots()
     {
         perThread = new Item();
@@ -53,6 +78,14 @@ static class Program
 {
     delegate ref string StaticGetter();
     delegate ReadOnlySpan<byte> DataGetter();
+
+    // A context that is never unloaded, and so may not use the plugin.
+    sealed class Lasting(Type plugin) : AssemblyLoadContext
+    {
+        readonly WeakReference answer = new(plugin.Assembly);
+
+        protected override Assembly Load(AssemblyName name) => (Assembly)answer.Target;
+    }
 
     static object root;
 
@@ -171,6 +204,10 @@ static class Program
         Show(Unloads(lastWatch));
 
         Show(Unloads(Keep(plugin => plugin.GetMethod("OwnRoots").Invoke(null, null))));
+        Show(root);
+        for (int round = 0; round < 3; round++)
+            Show(Unloads(Keep(plugin => Bind<Func<string>>(plugin, "Native")())) + " " + root);
+        Show(Unloads(Keep(plugin => Outcome(() => new Lasting(plugin).LoadFromAssemblyName(plugin.Assembly.GetName())))));
         Show(root);
         Show(Unloads(Keep(plugin => Outcome(() => Derived(plugin, AssemblyBuilderAccess.Run)))));
         Show(root);

@@ -25,7 +25,9 @@ static bool choose_element(Conversion *conversion, Error *err)
         return false;
     if (!type_is_vector(array) && !conversion_is_plain_argument(conversion))
         return conversion_refuse(err, "An array of several dimensions cannot be made from native memory.");
-    conversion->element = loader_copy(array->loader, &element, sizeof element);
+    Loader *declarer = loader_at(conversion->directives.module); /* an element has none */
+    Loader *loader = loader_keeps(array->loader, declarer) ? array->loader : declarer;
+    conversion->element = loader_copy(loader, &element, sizeof element);
     return true;
 }
 

@@ -10,6 +10,7 @@
 #include "vm/call.h"
 #include "vm/member_objects.h"
 #include "vm/objects.h"
+#include "vm/unloading.h"
 
 #include "interop/convert/known.def"
 
@@ -27,8 +28,6 @@ typedef struct Instance {
     Bytes cookie;
     GcHandle object;
 } Instance;
-
-static Map instances; /* added to under the global loader's lock */
 
 static bool is_same_instance(const void *value, const void *key)
 {
@@ -93,18 +92,13 @@ static Object *call_factory(const Instance *wanted, const char *name, Error *err
 
 static GcHandle publish(Instance wanted, uint64_t hash, Object *object)
 {
-    wanted.object = gc_handle_new(GC_HANDLE_STRONG, object);
-    Loader *loader = loader_global();
-    loader_lock(loader);
-    const Instance *winner = map_find(&instances, hash, is_same_instance, &wanted);
-    if (!winner) {
-        wanted.cookie.data = arena_copy(&loader->tables, wanted.cookie.data, wanted.cookie.size);
-        map_add(&loader->tables, &instances, hash, arena_copy(&loader->tables, &wanted, sizeof wanted));
-    }
-    loader_unlock(loader);
-    if (winner)
-        gc_handle_free(wanted.object);
-    return winner ? winner->object : wanted.object;
+    Loader *loader = wanted.type->loader;
+    wanted.object = loader_hold(loader, object);
+    wanted.cookie.data = loader_copy(loader, wanted.cookie.data, wanted.cookie.size);
+    Instance *fresh = loader_allocate_process(loader, sizeof *fresh);
+    *fresh = wanted;
+    const Instance *winner = loader_intern(loader, LOADER_MARSHALERS, hash, is_same_instance, &wanted, fresh);
+    return winner->object;
 }
 
 static GcHandle find_instance(const Request *request, Arena *arena, Error *err)
@@ -113,7 +107,7 @@ static GcHandle find_instance(const Request *request, Arena *arena, Error *err)
     if (!wanted.type)
         return NULL;
     uint64_t hash = hash_combine(hash_bytes(wanted.cookie.data, wanted.cookie.size), (uintptr_t)wanted.type);
-    const Instance *known = map_find(&instances, hash, is_same_instance, &wanted);
+    const Instance *known = map_find(&wanted.type->loader->maps[LOADER_MARSHALERS], hash, is_same_instance, &wanted);
     if (known)
         return known->object;
     const char *name = names_type(arena, wanted.type);

@@ -137,5 +137,5 @@ const void *callback_frame_thunk(NativeReceiver *receiver, Error *err)
         const void *entry;
         uint8_t jump_to_r11[3];
     } thunk = {{0x49, 0xBA}, receiver, {0x49, 0xBB}, (const void *)stub_native_callback, {0x41, 0xFF, 0xE3}};
-    return code_heap_install_thunk((Bytes){(const uint8_t *)&thunk, sizeof thunk}, err);
+    return code_heap_install_thunk(loader_at(receiver), (Bytes){(const uint8_t *)&thunk, sizeof thunk}, err);
 }
