@@ -21,7 +21,7 @@ find_library(MD_LIBRARY libmd.a REQUIRED)
 
 # One library for each layer, lowest first. A layer links, and may include, only those before it.
 set(below ${JSON_C_LIBRARY} ${MD_LIBRARY} pthread m dl)
-foreach(layer base os abi metadata types gc jit vm interop corelib host)
+foreach(layer base os abi metadata types gc jit vm interop check corelib host)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${layer}/*.c src/${layer}/*.S)
     add_library(${layer} STATIC ${sources})
     target_link_libraries(${layer} PUBLIC ${below})

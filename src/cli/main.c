@@ -1,5 +1,6 @@
 /* cli/main.c: the command line. Options come before the assembly, and what follows it belongs to the application. */
 #include "base/options.h"
+#include "check/check.h"
 #include "cli/info.h"
 #include "host/launch.h"
 #include "host/run.h"
@@ -16,11 +17,13 @@ static void print_help(FILE *stream)
 {
     Arena arena = arena_open();
     Text help = {.arena = &arena};
-    text_add(&help, "usage: claret [options] app.dll [arguments]   run a .NET 10 application\n"
-                    "       claret info                            show the frameworks, CPU features and limits\n"
-                    "       claret --help | --version\n"
-                    "\n"
-                    "options, which CLARET_OPTIONS can also hold:\n");
+    text_add(&help,
+             "usage: claret [options] app.dll [arguments]   run a .NET 10 application\n"
+             "       claret check app.dll [arguments]       run it, looking for GC holes in unsafe and interop code\n"
+             "       claret info                            show the frameworks, CPU features and limits\n"
+             "       claret --help | --version\n"
+             "\n"
+             "options, which CLARET_OPTIONS can also hold:\n");
     options_describe(&help);
     text_add(&help, "\noptions of 'dotnet exec', which may follow the word 'exec':\n");
     launch_describe(&help);
@@ -34,13 +37,16 @@ static int report_misuse(const char *message)
     return EXIT_USAGE;
 }
 
-static int run_command(const char *path, int argument_count, char **arguments)
+static int run_command(const char *path, bool checks, int argument_count, char **arguments)
 {
     static Application application;
     Error err;
     error_clear(&err);
-    if (application_resolve(&storage, path, &application, &err))
+    if (application_resolve(&storage, path, &application, &err)) {
+        if (checks)
+            check_start(application.install);
         host_run(&application, argument_count, arguments, &err);
+    }
     fprintf(stderr, "claret: cannot start %s: %s\n", path, err.message);
     return EXIT_FAILURE;
 }
@@ -51,6 +57,7 @@ int main(int argc, char **argv)
     if (!options_read_environment(&options, &err))
         return report_misuse(err.message);
     bool wants_info = false;
+    bool checks = false;
     for (int index = 1; index < argc; index++) {
         const char *word = argv[index];
         if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
@@ -73,8 +80,10 @@ int main(int argc, char **argv)
             return report_misuse("info takes no arguments");
         } else if (strcmp(word, "info") == 0) {
             wants_info = true;
+        } else if (strcmp(word, "check") == 0) {
+            checks = true;
         } else if (strcmp(word, "exec") != 0) {
-            return run_command(word, argc - index - 1, argv + index + 1);
+            return run_command(word, checks, argc - index - 1, argv + index + 1);
         }
     }
     if (wants_info)

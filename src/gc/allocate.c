@@ -54,6 +54,8 @@ static uint8_t *take_memory(const Request *request)
         Age age = is_fixed(request) ? AGE_OLD : AGE_NEW;
         BlockIndex first = heap_acquire_large(request->size, age, request->has_references);
         memory = first == NO_BLOCK ? NULL : block_start(first);
+        if (memory)
+            heap.blocks[first].is_fixed = is_fixed(request);
     } else if (is_fixed(request)) {
         memory = old_space_allocate(&fixed_space, request->size);
     } else {

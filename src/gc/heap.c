@@ -11,6 +11,7 @@ enum {
     OPENING_STEP = 32 * MEGABYTE,   /* the reservation becomes accessible in pieces of this size */
     SMALL_PAGE_ZONE = 4 * MEGABYTE, /* a program that needs no more than this pays for no huge page */
     QUARANTINE_LENGTH = 64,
+    MOST_SEALED = 4096,
 };
 
 #define POISON 0x00000BADDEADDEA8u
@@ -24,6 +25,10 @@ static size_t opened_bytes;
 /* Under stress a freed block stays poisoned for a while, so that a stale reference does not find a new object. */
 static BlockIndex quarantine[QUARANTINE_LENGTH];
 static size_t quarantined;
+
+/* Likewise, a watched block stays inaccessible. */
+static BlockIndex sealed[MOST_SEALED];
+static size_t sealed_count;
 
 static void *carve(uint8_t **cursor, size_t size)
 {
@@ -196,6 +201,29 @@ static void put_in_quarantine(BlockIndex index, size_t used)
     quarantined++;
 }
 
+static void unseal(BlockIndex index)
+{
+    if (!memory_protect(block_start(index), BLOCK_SIZE, MEMORY_READ_WRITE))
+        fatal("out of memory while collecting garbage");
+    heap.blocks[index].is_watched = false;
+    make_available(index);
+}
+
+static void seal(BlockIndex index)
+{
+    if (!memory_protect(block_start(index), BLOCK_SIZE, MEMORY_NONE))
+        fatal("out of memory while collecting garbage");
+    memory_discard(block_start(index), BLOCK_SIZE);
+    heap.blocks[index] = (Block){.kind = BLOCK_FREE, .is_watched = true};
+    heap.committed_blocks--;
+    size_t room = MIN((size_t)MOST_SEALED, (heap.size >> BLOCK_SHIFT) / 8);
+    BlockIndex *place = &sealed[sealed_count % room];
+    if (sealed_count >= room)
+        unseal(*place);
+    *place = index;
+    sealed_count++;
+}
+
 void heap_release(BlockIndex first)
 {
     const Block block = heap.blocks[first];
@@ -205,9 +233,12 @@ void heap_release(BlockIndex first)
         heap.large_bytes -= block.live_bytes;
     heap.states[first] = 0;
     heap.used_blocks -= block.span;
+    heap.releases++;
     for (BlockIndex index = first; index < first + block.span; index++) {
         heap.blocks[index] = (Block){.kind = BLOCK_FREE, .is_committed = true};
-        if (options.gc_stress)
+        if (block.is_watched)
+            seal(index);
+        else if (options.gc_stress)
             put_in_quarantine(index, block.kind == BLOCK_SMALL && !block.is_indexed ? block.top : BLOCK_SIZE);
         else
             make_available(index);
@@ -257,7 +288,6 @@ void heap_trim(size_t keep)
 
 int gc_generation(const Object *object)
 {
-    enum { STOCK_LARGE_OBJECT_SIZE = 85000 }; /* programs know that these are born in the oldest generation */
     if (object_size(object) + BASE_SIZE_BIAS >= STOCK_LARGE_OBJECT_SIZE)
         return GC_MAX_GENERATION;
     return heap.blocks[block_of(object)].age;

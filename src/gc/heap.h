@@ -27,6 +27,7 @@ enum {
     CARDS_PER_BLOCK = BLOCK_SIZE >> CARD_SHIFT,
     BITMAP_WORDS_PER_BLOCK = (BLOCK_SIZE >> WORD_SHIFT) / BITS_PER_WORD,
     MEGABYTE = 1 << 20,
+    STOCK_LARGE_OBJECT_SIZE = 85000, /* programs know that these are born in the oldest generation, and stay put */
 };
 
 typedef uint32_t BlockIndex;
@@ -45,6 +46,7 @@ typedef struct Block {
     bool is_fixed; /* its objects never move */
     bool is_indexed;
     bool is_committed; /* false if it is free and known to be zero */
+    bool is_watched;   /* see gc/watch.h. If it is free, it is sealed. */
     uint32_t span;     /* BLOCK_LARGE: the blocks in the run. BLOCK_LARGE_TAIL: the distance to its first block. */
     uint32_t top;
     size_t live_bytes; /* what the last marking found, plus what has been handed out since */
@@ -72,6 +74,7 @@ typedef struct Heap {
     size_t used_blocks;
     size_t young_blocks;
     size_t committed_blocks;
+    size_t releases;               /* calls of heap_release */
     BlockList young;               /* the young small blocks, and the first block of each young large object */
     size_t small_bytes[AGE_COUNT]; /* without what is in allocation buffers */
     size_t large_bytes;

@@ -59,7 +59,14 @@ static bool open_next_hole(OldSpace *space)
     }
 }
 
-uint8_t *old_space_refill(OldSpace *space, size_t size)
+/* For the copy of a watched object, the only large one that moves. */
+static uint8_t *take_run(size_t size)
+{
+    BlockIndex first = heap_acquire_large(size, AGE_OLD, true);
+    return first == NO_BLOCK ? NULL : block_start(first);
+}
+
+static uint8_t *take_lines(OldSpace *space, size_t size)
 {
     /* A hole that is nearly used up is no loss, and the next may well be long enough. */
     if (space->hole.end - space->hole.next < LINE_SIZE && !open_next_hole(space))
@@ -70,6 +77,14 @@ uint8_t *old_space_refill(OldSpace *space, size_t size)
     if (!memory && open_fresh_block(space, &space->overflow))
         memory = region_take(&space->overflow, size);
     return memory;
+}
+
+uint8_t *old_space_refill(OldSpace *space, size_t size)
+{
+    if (size >= LARGE_OBJECT_SIZE)
+        return take_run(size);
+    uint8_t *memory = take_lines(space, size);
+    return memory ? old_space_record(memory, size) : NULL;
 }
 
 void old_space_reset(OldSpace *space)

@@ -31,19 +31,20 @@ static inline uint8_t *region_take(Region *region, size_t size)
     return memory;
 }
 
+static inline uint8_t *old_space_record(uint8_t *memory, size_t size)
+{
+    bit_set(heap.starts, memory);
+    heap.small_bytes[AGE_OLD] += size;
+    return memory;
+}
+
 uint8_t *old_space_refill(OldSpace *space, size_t size);
 
 /* Garbage with its start bit set, or null if no block can be had. */
 static inline uint8_t *old_space_allocate(OldSpace *space, size_t size)
 {
     uint8_t *memory = region_take(&space->hole, size);
-    if (UNLIKELY(!memory))
-        memory = old_space_refill(space, size);
-    if (LIKELY(memory)) {
-        bit_set(heap.starts, memory);
-        heap.small_bytes[AGE_OLD] += size;
-    }
-    return memory;
+    return LIKELY(memory) ? old_space_record(memory, size) : old_space_refill(space, size);
 }
 
 /* Forgets all holes, before the lines are marked anew. */

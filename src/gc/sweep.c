@@ -21,7 +21,9 @@ static void condemn_old(const Plan *plan)
         if (block->age != AGE_OLD)
             continue;
         heap.states[index] = STATE_MARK;
-        if (block->kind != BLOCK_SMALL)
+        if (block->is_watched)
+            heap.states[index] = STATE_EVACUATE;
+        if (block->kind != BLOCK_SMALL || block->is_watched)
             continue;
         if (!block->is_fixed && block->live_bytes < plan->sparse_below && block->live_bytes <= budget) {
             budget -= block->live_bytes;
@@ -36,9 +38,11 @@ static void condemn_old(const Plan *plan)
 static void condemn_young(BlockIndex index, const Plan *plan)
 {
     Block *block = &heap.blocks[index];
-    bool stays_young = block->age == AGE_NEW || plan->keeps_survivors_young;
+    bool moves = block->kind != BLOCK_LARGE || block->is_watched;
+    bool fits_nursery = block->kind != BLOCK_LARGE || !moves;
+    bool stays_young = fits_nursery && (block->age == AGE_NEW || plan->keeps_survivors_young);
     block->age = stays_young ? AGE_SURVIVOR : AGE_OLD;
-    heap.states[index] = (block->kind == BLOCK_LARGE ? STATE_MARK : STATE_EVACUATE) | (stays_young ? STATE_YOUNG : 0);
+    heap.states[index] = (moves ? STATE_EVACUATE : STATE_MARK) | (stays_young ? STATE_YOUNG : 0);
     if (block->kind == BLOCK_LARGE && !stays_young)
         memset(block_cards(index), 0, (size_t)block->span * CARDS_PER_BLOCK);
 }
@@ -76,18 +80,19 @@ static void retain_small(BlockIndex index)
     block->is_indexed = true;
     heap.small_bytes[block->age] += block->live_bytes;
     heap_enlist(index, true);
-    if (block->age == AGE_OLD)
+    if (block->age == AGE_OLD && !block->is_watched)
         old_space_recycle(index);
-    if (options.gc_stress)
+    if (options.gc_stress || block->is_watched)
         poison_gaps(index);
 }
 
 static void reclaim(BlockIndex index)
 {
-    const Block *block = &heap.blocks[index];
+    Block *block = &heap.blocks[index];
     const Object *first = (Object *)block_start(index);
     if (block->kind == BLOCK_LARGE && bit_test(heap.marks, first)) {
         *block_bits(heap.marks, index) = 0;
+        block->live_bytes = object_size(first); /* a pin resets it in a block that was to be emptied */
         heap_enlist(index, object_table(first)->references != NULL);
     } else if (block->kind == BLOCK_SMALL && (heap.states[index] & STATE_MARK) && block->live_bytes > 0) {
         retain_small(index);

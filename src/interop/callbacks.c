@@ -20,6 +20,8 @@ typedef struct Callback {
 /* The callbacks of delegates, under the global loader's lock. Each is also in a map of its own loader, by delegate. */
 static Map by_thunk;
 
+const CallbackObserver *callback_observer;
+
 /* The stub */
 
 static bool check_native_only(const MarshalPlan *plan, Error *err)
@@ -59,6 +61,8 @@ static Cell *make_stub(const CallDirectives *directives, Error *err)
 
 static _Noreturn void fail_collected(const Callback *callback)
 {
+    if (callback_observer)
+        callback_observer->found_collected(callback->thunk);
     Arena arena = arena_open();
     fatal("A callback was made on a garbage collected delegate of type '%s'.", names_method(&arena, callback->callee));
 }
@@ -141,6 +145,8 @@ static const Callback *add_delegate(Handle delegate, uint64_t hash, Error *err)
     if (!callback)
         return NULL;
     callback->delegate = gc_handle_new(GC_HANDLE_WEAK_RESURRECTING, *delegate);
+    if (callback_observer)
+        callback_observer->made(callback->thunk, *delegate);
     Loader *global = loader_global();
     loader_lock(global);
     map_put(&global->tables, &by_thunk, (uintptr_t)callback->thunk, callback);

@@ -17,3 +17,12 @@ MAY_GC const void *callback_for_method(Method *method, Error *err);
 MAY_GC const void *callback_for_delegate(Object *delegate, Error *err);
 /* The reverse, or null if `function` is no delegate's thunk. In MODE_MANAGED. */
 Object *callback_find_delegate(const void *function);
+
+/* Told in MODE_MANAGED when a delegate gets its thunk, and when a call finds that delegate gone. */
+typedef struct CallbackObserver {
+    void (*made)(const void *thunk, const Object *delegate);
+    void (*found_collected)(const void *thunk);
+} CallbackObserver;
+
+/* Null, or set before the runtime starts. */
+extern const CallbackObserver *callback_observer;

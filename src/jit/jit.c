@@ -3,6 +3,7 @@
 #include "base/options.h"
 #include "jit/backend.h"
 #include "jit/import/import.h"
+#include "jit/import/instrument.h"
 #include "jit/ir/text.h"
 #include "jit/opt/opt.h"
 #include "jit/stress.h"
@@ -16,9 +17,14 @@
 
 const JitRuntime *jit_runtime;
 
+static bool is_checked(const Method *method)
+{
+    return UNLIKELY(jit_checks) && jit_checks->is_checked(method);
+}
+
 bool jit_may_optimize(Method *method)
 {
-    return !(method->impl_attributes & IMPL_ATTR_NO_OPTIMIZATION) &&
+    return !is_checked(method) && !(method->impl_attributes & IMPL_ATTR_NO_OPTIMIZATION) &&
            !assembly_has(method->module->assembly, ASSEMBLY_DISABLES_OPTIMIZATION);
 }
 
@@ -64,6 +70,8 @@ bool jit_compile(Arena *scratch, const JitRequest *request, JitResult *result, E
         return false;
 
     IrFunction *function = imported.function;
+    if (is_checked(request->method) && !instrument_method(request, function, err))
+        return false;
     Text text = {.arena = scratch};
     Text *listing = NULL;
     if (options.dump) {

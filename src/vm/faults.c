@@ -19,6 +19,8 @@ enum {
 /* Unbuffered, and without the lock of `stderr`, which the thread that crashed may hold. */
 enum { STANDARD_ERROR = 2 };
 
+void (*faults_observer)(const void *address, bool is_managed);
+
 static void print_methods(Arena *arena, Method *const *methods, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++)
@@ -91,9 +93,21 @@ static ErrorKind exception_for(const Fault *fault)
     return ERR_NONE;
 }
 
+static void tell_observer(Thread *self, const Fault *fault)
+{
+    bool is_managed = self && code_table_find((const void *)fault->pc);
+    if (is_managed)
+        self->mutator.anchor = stub_support_fault_anchor(fault);
+    faults_observer((const void *)fault->address, is_managed);
+    if (is_managed)
+        self->mutator.anchor = (Anchor){0};
+}
+
 static bool handle_fault(Fault *fault)
 {
     Thread *self = thread_self();
+    if (faults_observer && fault->kind == FAULT_MEMORY && fault->has_address)
+        tell_observer(self, fault);
     if (!self)
         return false;
     bool is_managed = code_table_find((const void *)fault->pc) != NULL;

@@ -6,6 +6,9 @@
 
 #include "vm/thread.h"
 
+/* Null, or told of each access fault before it is handled, in the signal handler. The thread's stack can be walked. */
+extern void (*faults_observer)(const void *address, bool is_managed);
+
 /* Installs the signal handlers. Needs nothing else to have started. */
 void faults_start(void);
 

@@ -97,6 +97,16 @@ void finalizer_wake(void)
         stand_by(thread_self(), request);
 }
 
+void finalizer_give_way(Thread *self)
+{
+    stand_by(self, request_round());
+}
+
+bool finalizer_is(const Thread *thread)
+{
+    return thread == finalizer.thread;
+}
+
 void finalizer_post(FinalizerJob *job)
 {
     do

@@ -12,6 +12,10 @@ MUST_USE bool finalizer_start(Error *err);
 /* GcCallbacks.wake_finalizer. May precede finalizer_start. Only under --gc-stress does it wait for the finalizers. */
 void finalizer_wake(void);
 
+/* Lets the queued finalizers run, as finalizer_wake does under stress. In MODE_MANAGED, on another thread. */
+MAY_GC void finalizer_give_way(Thread *self);
+bool finalizer_is(const Thread *thread);
+
 /* Native code for the finalizer thread to call, in MODE_NATIVE. It may free the job. */
 typedef struct FinalizerJob {
     struct FinalizerJob *next;
