@@ -68,6 +68,7 @@ const LinkerCallbacks corelib_linker_callbacks = {
     .replace_body = replace_body,
     .pinvoke_source = pinvoke_source,
     .native_entry = callback_for_method,
+    .marshalling_stub = pinvoke_indirect_stub,
 };
 
 #include "corelib/bodies.def"

@@ -78,6 +78,7 @@ static bool run_pass(const Plan *plan)
         trace_conditional_roots(is_full, has_lifetimes);
     handles_clear_dead(GC_HANDLE_WEAK_RESURRECTING, is_full);
     handles_clear_dead(GC_HANDLE_DEPENDENT, is_full);
+    handles_clear_dead(GC_HANDLE_CONDITIONAL, is_full);
     if (has_lifetimes)
         has_queued |= lifetimes_end();
 

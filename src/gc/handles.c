@@ -117,14 +117,33 @@ static void pin(GcHandle handle)
     trace_pin(*handle);
 }
 
+static bool (*is_held)(const Object *target);
+/* The conditional handles that are strong in this collection. */
+static VECTOR(GcHandle) held;
+
+void gc_handles_set_condition(bool (*condition)(const Object *target))
+{
+    is_held = condition;
+}
+
+static void test_condition(GcHandle handle)
+{
+    if (*handle && is_held(*handle))
+        VECTOR_PUSH(&heap.arena, &held, handle);
+}
+
 void handles_pin(bool is_full)
 {
+    held.count = 0;
+    each_handle(GC_HANDLE_CONDITIONAL, is_full, test_condition);
     each_handle(GC_HANDLE_PINNED, is_full, pin);
 }
 
 void handles_trace_strong(bool is_full)
 {
     each_handle(GC_HANDLE_STRONG, is_full, trace_root);
+    VECTOR_EACH(handle, &held)
+        trace_root(&(Object *){**handle}); /* the handle itself is updated with the weak ones */
 }
 
 /* The dependent handles whose targets have not been reached so far. */

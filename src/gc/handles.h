@@ -14,6 +14,7 @@ typedef enum GcHandleKind {
     GC_HANDLE_STRONG,
     GC_HANDLE_PINNED,
     GC_HANDLE_DEPENDENT, /* like WEAK_RESURRECTING, and keeps a second object alive for as long as the target lives */
+    GC_HANDLE_CONDITIONAL, /* STRONG while the condition holds of its target, and otherwise WEAK_RESURRECTING */
     GC_HANDLE_KIND_COUNT
 } GcHandleKind;
 
@@ -21,6 +22,8 @@ typedef Object **GcHandle;
 
 GcHandle gc_handle_new(GcHandleKind kind, Object *target);
 GcHandle gc_handle_new_dependent(Object *target, Object *dependent);
+/* Call it before making a conditional handle. It is asked with the world stopped, before anything has moved. */
+void gc_handles_set_condition(bool (*condition)(const Object *target));
 /* Accepts null. */
 void gc_handle_free(GcHandle handle);
 

@@ -8,6 +8,7 @@
 
 typedef struct MethodProfile MethodProfile;
 typedef struct Module Module;
+typedef struct Signature Signature;
 
 typedef enum SourceKind {
     SOURCE_IL,
@@ -36,6 +37,9 @@ typedef struct JitRuntime {
     bool (*is_compiled)(Method *method);
     /* The address that native code calls for an [UnmanagedCallersOnly] method. */
     const void *(*native_entry)(Method *method, Error *err);
+    /* For an unmanaged `calli` whose values need converting: a method that takes the function and then the arguments.
+     * Sets `*stub` to null if they need none. */
+    bool (*marshalling_stub)(Method *caller, const Signature *signature, Method **stub, Error *err);
     /* The method of a method's or an unboxing cell, or NULL for another kind of cell. */
     Method *(*cell_method)(const Cell *cell);
     /* Where the method's profile is kept; null at first. */

@@ -35,6 +35,11 @@ static bool is_compiled(Method *method)
     return state && atomic_load_explicit(&state->code, memory_order_acquire);
 }
 
+static bool marshalling_stub(Method *caller, const Signature *signature, Method **stub, Error *err)
+{
+    return linker_callbacks->marshalling_stub(caller, signature, stub, err);
+}
+
 static const void *native_entry(Method *method, Error *err)
 {
     return linker_callbacks->native_entry(method, err);
@@ -79,6 +84,7 @@ static const JitRuntime runtime = {
     .is_compiled = is_compiled,
     .is_module_ready = class_init_module_is_done,
     .native_entry = native_entry,
+    .marshalling_stub = marshalling_stub,
     .cell_method = cell_method,
     .profile_slot = profile_slot,
     .prepare_instances = dispatch_prepare,

@@ -18,6 +18,8 @@ typedef struct LinkerCallbacks {
     bool (*pinvoke_source)(Method *method, MethodSource *source, Error *err);
     /* JitRuntime.native_entry. */
     const void *(*native_entry)(Method *method, Error *err);
+    /* JitRuntime.marshalling_stub. */
+    bool (*marshalling_stub)(Method *caller, const Signature *signature, Method **stub, Error *err);
 } LinkerCallbacks;
 
 /* Maps the code heap, fills helper_table and sets jit_runtime. Needs only the options and the spaces.

@@ -98,7 +98,14 @@ static Method *synchronized_body(Method *method)
 {
     Signature signature = *method->signature;
     signature.generic_count = 0;
-    Method *unlocked = stub_for_source(method->name, &signature, method->owner, (MethodSource){.body = method});
+    /* Stack walks know it by its attribute, and show it in place of the wrapper. */
+    Method *unlocked = method_new_synthetic(&(SyntheticMethod){.name = method->name,
+                                                               .signature = &signature,
+                                                               .owner = method->owner,
+                                                               .loader = method->loader,
+                                                               .impl_attributes = IMPL_ATTR_SYNCHRONIZED,
+                                                               .data = method});
+    linker_set_source(unlocked, (MethodSource){.body = method});
     bool has_result = signature.return_type->storage != STORAGE_VOID;
 
     IlBuilder il = il_open();

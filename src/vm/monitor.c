@@ -1,6 +1,7 @@
 #include "vm/monitor.h"
 
 #include "os/limits.h"
+#include "vm/context_wait.h"
 #include "vm/monitor_table.h"
 #include "vm/roots.h"
 
@@ -10,6 +11,7 @@ typedef struct Sleeper {
     WaitLink link;
     Thread *thread;
     bool is_pulsed;
+    Waitable *event; /* what a pulse sets, if the thread waits through its context */
 } Sleeper;
 
 static _Atomic uint64_t contention_count;
@@ -179,6 +181,18 @@ bool monitor_enter(Thread *self, Object *object, int32_t timeout, Error *err)
     return result == PARK_INTERRUPTED ? thread_interrupted_error(err) : result == PARK_WOKEN;
 }
 
+static MAY_GC ParkResult sleep_until_pulsed(Monitor *monitor, Sleeper *sleeper, int32_t timeout, Error *err)
+{
+    if (!sleeper->event)
+        return sleep_in_queue(monitor, sleeper, deadline_after(timeout), true);
+    context_wait(sleeper->thread, sleeper->event, timeout, err);
+    mutex_lock(&monitor->lock);
+    wait_queue_remove(&sleeper->link);
+    mutex_unlock(&monitor->lock);
+    wait_close(sleeper->event);
+    return PARK_WOKEN;
+}
+
 bool monitor_wait(Thread *self, Object *object, int32_t timeout, Error *err)
 {
     if (!monitor_is_entered(self, object))
@@ -186,12 +200,12 @@ bool monitor_wait(Thread *self, Object *object, int32_t timeout, Error *err)
     Monitor *monitor = monitor_inflate(object);
     GcScope scope = gc_scope_open(self);
     gc_root(self, object);
-    Sleeper sleeper = {.thread = self};
+    Sleeper sleeper = {.thread = self, .event = context_wait_event(self)};
     join_queue(monitor, &monitor->waiting, &sleeper);
     uint32_t reentries = monitor->reentries;
     monitor->reentries = 0;
     disown(monitor);
-    ParkResult result = sleep_in_queue(monitor, &sleeper, deadline_after(timeout), true);
+    ParkResult result = sleep_until_pulsed(monitor, &sleeper, timeout, err);
     acquire(self, monitor, NO_DEADLINE, false);
     monitor->reentries = reentries;
     gc_scope_close(self, scope);
@@ -213,9 +227,13 @@ bool monitor_pulse(Thread *self, Object *object, bool all, Error *err)
         return true;
     mutex_lock(&monitor->lock);
     for (WaitLink *link = monitor->waiting.first; link; link = all ? monitor->waiting.first : NULL) {
-        ((Sleeper *)link->waiter)->is_pulsed = true;
+        Sleeper *sleeper = link->waiter;
+        sleeper->is_pulsed = true;
         wait_queue_remove(link);
-        wait_queue_insert(&monitor->entering, link, NULL);
+        if (sleeper->event)
+            wait_set_event(sleeper->event);
+        else
+            wait_queue_insert(&monitor->entering, link, NULL);
     }
     mutex_unlock(&monitor->lock);
     return true;

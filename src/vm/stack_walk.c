@@ -94,6 +94,17 @@ static bool is_stub(const Method *method)
     return method->kind != METHOD_KIND_DEFINED || method->owner->is_delegate;
 }
 
+/* Such a method's own code only takes the lock. Its IL runs in a stub, which stands for it. */
+static bool is_synchronized(const Method *method)
+{
+    return method->impl_attributes & IMPL_ATTR_SYNCHRONIZED;
+}
+
+static bool is_unlocked_body(const Method *method)
+{
+    return method->kind == METHOD_KIND_SYNTHETIC && is_synchronized(method);
+}
+
 bool inline_walk_next(InlineWalk *walk, LogicalFrame *frame)
 {
     while (walk->code) {
@@ -106,7 +117,11 @@ bool inline_walk_next(InlineWalk *walk, LogicalFrame *frame)
             walk->inline_frame = inlined->parent;
             walk->il_offset = inlined->parent_il_offset;
         }
-        if (!is_stub(frame->method))
+        if (is_unlocked_body(frame->method)) {
+            frame->method = method_synthetic_data(frame->method);
+            return true;
+        }
+        if (!is_stub(frame->method) && !is_synchronized(frame->method))
             return true;
     }
     return false;

@@ -10,6 +10,7 @@
 #include "gc/handles.h"
 #include "os/memory.h"
 #include "os/signals.h"
+#include "vm/named_mutex.h"
 #include "vm/roots.h"
 #include "vm/safepoint.h"
 #include "vm/thread_leases.h"
@@ -190,6 +191,7 @@ void thread_detach(Thread *self)
     thread_retire_object(self);
     thread_enter_native(self);
     wait_abandon_mutexes(self);
+    named_mutex_abandon_all(self);
     delist(self);
     signals_close_fault_stack(self->fault_stack);
     os_thread_at_exit(detach_at_exit, NULL);

@@ -163,6 +163,26 @@ void import_call(Importer *im, IlOpcode opcode, Token token)
     lower_call(im, &call);
 }
 
+static void call_unmanaged(Importer *im, const Call *call, IrInst *target)
+{
+    Method *stub;
+    if (!jit_runtime->marshalling_stub(im->unit->body, call->signature, &stub, im->err)) {
+        fail(im);
+        return;
+    }
+    build_check(im, IR_NE, target, build_pointer(im, NULL), ERR_NULL_REFERENCE);
+    if (!stub) {
+        SourceKind kind = call->signature->suppresses_gc_transition ? SOURCE_LEAF_CALL : SOURCE_NATIVE_CALL;
+        lower_native_call(im, call, &(MethodSource){.kind = kind}, target);
+        return;
+    }
+    Call outer = {.method = stub, .signature = stub->signature, .count = call->count + 1};
+    outer.arguments = ARENA_ARRAY(im->arena, Value, outer.count);
+    outer.arguments[0] = value_scalar(target, NULL);
+    memcpy(outer.arguments + 1, call->arguments, call->count * sizeof(Value));
+    lower_call(im, &outer);
+}
+
 void import_indirect_call(Importer *im, Token token)
 {
     const Signature *signature = resolve_signature(im->unit->body, token, im->arena, im->err);
@@ -175,9 +195,7 @@ void import_indirect_call(Importer *im, Token token)
     if (im->failed)
         return;
     if (signature_is_unmanaged(signature)) {
-        MethodSource source = {.kind = signature->suppresses_gc_transition ? SOURCE_LEAF_CALL : SOURCE_NATIVE_CALL};
-        build_check(im, IR_NE, target, build_pointer(im, NULL), ERR_NULL_REFERENCE);
-        lower_native_call(im, &call, &source, target);
+        call_unmanaged(im, &call, target);
         return;
     }
     build_null_check(im, target);
