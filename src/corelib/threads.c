@@ -5,6 +5,7 @@
 #include "corelib/entry_points.h"
 #include "gc/barrier.h"
 #include "vm/call.h"
+#include "vm/context_wait.h"
 #include "vm/objects.h"
 #include "vm/thread_abort.h"
 
@@ -116,6 +117,12 @@ static WideBool join(ObjectHandleOnStack object, int32_t timeout, Error *err)
         return true;
     if (thread->state & THREAD_UNSTARTED)
         return error_set(err, ERR_THREAD_STATE, "Thread has not been started.");
+    Waitable *event = context_wait_event(thread_self());
+    if (event) {
+        bool has_ended = context_wait_for_thread(thread_self(), thread, event, timeout, err);
+        wait_close(event);
+        return has_ended;
+    }
     ParkResult result = thread_join(thread_self(), thread, deadline_after(timeout));
     return result == PARK_INTERRUPTED ? thread_interrupted_error(err) : result == PARK_WOKEN;
 }

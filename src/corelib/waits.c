@@ -48,7 +48,8 @@ static Waitable *created(Waitable *object)
 static bool is_unnamed(const uint16_t *name, Error *err)
 {
     return !name || !name[0] ||
-           error_set(err, ERR_PLATFORM_NOT_SUPPORTED, "The named version of this synchronization primitive is not supported on this platform.");
+           error_set(err, ERR_PLATFORM_NOT_SUPPORTED,
+                     "The named version of this synchronization primitive is not supported on this platform.");
 }
 
 static Waitable *create_event(MAYBE_UNUSED void *security, const uint16_t *name, uint32_t flags,
@@ -69,7 +70,8 @@ static Waitable *open_named(const uint16_t *name, unsigned flags, char *details,
 {
     Arena arena = arena_open();
     NamedMutex *mutex = NULL;
-    NamedStatus status = named_mutex_open(thread_self(), utf16_to_utf8(&arena, name, utf16_length(name)), flags, &mutex);
+    NamedStatus status =
+        named_mutex_open(thread_self(), utf16_to_utf8(&arena, name, utf16_length(name)), flags, &mutex);
     if (details_size)
         (void)snprintf(details, details_size, "%s", status == NAMED_OPEN_FAILED ? strerror(errno) : "");
     arena_close(&arena);
@@ -175,7 +177,8 @@ static int32_t signal_and_wait(Waitable *to_signal, Waitable *to_wait_for, int32
 {
     if (!is_valid(to_signal) || !is_valid(to_wait_for))
         return invalid_handle_error(err);
-    SignalStatus status = as_named(to_signal) ? named_mutex_release(thread_self(), as_named(to_signal)) : wait_signal(thread_self(), to_signal);
+    SignalStatus status = as_named(to_signal) ? named_mutex_release(thread_self(), as_named(to_signal))
+                                              : wait_signal(thread_self(), to_signal);
     if (status == SIGNAL_NOT_OWNER)
         error_set(err, ERR_INVALID_OPERATION, "Attempt to release mutex not owned by caller.");
     return status == SIGNAL_DONE ? wait_one(to_wait_for, timeout, false, err) : (int32_t)status;

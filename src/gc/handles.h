@@ -13,7 +13,7 @@ typedef enum GcHandleKind {
     GC_HANDLE_WEAK_RESURRECTING, /* cleared once the target is gone for good */
     GC_HANDLE_STRONG,
     GC_HANDLE_PINNED,
-    GC_HANDLE_DEPENDENT, /* like WEAK_RESURRECTING, and keeps a second object alive for as long as the target lives */
+    GC_HANDLE_DEPENDENT,   /* like WEAK_RESURRECTING, and keeps a second object alive for as long as the target lives */
     GC_HANDLE_CONDITIONAL, /* STRONG while the condition holds of its target, and otherwise WEAK_RESURRECTING */
     GC_HANDLE_KIND_COUNT
 } GcHandleKind;

@@ -126,8 +126,13 @@ static uint32_t unpeg(void *interface)
 const ComMethod *com_wrappers_vtable(void)
 {
     static const ComMethod vtable[] = {
-        (ComMethod)query_interface,           (ComMethod)add_reference, (ComMethod)release, (ComMethod)add_tracker_reference,
-        (ComMethod)release_tracker_reference, (ComMethod)peg,           (ComMethod)unpeg,
+        (ComMethod)query_interface,
+        (ComMethod)add_reference,
+        (ComMethod)release,
+        (ComMethod)add_tracker_reference,
+        (ComMethod)release_tracker_reference,
+        (ComMethod)peg,
+        (ComMethod)unpeg,
     };
     known_field(&FIELD_HOLDER_WRAPPER);
     known_field(&FIELD_WRAPPER_COUNTS);

@@ -61,7 +61,8 @@ static NamedStatus make_path(const char *name, bool is_private, char path[SHARED
     int length = snprintf(scoped, sizeof scoped, "%ld/%ld/%s", is_private ? (long)geteuid() : -1,
                           is_global ? -1 : (long)getsid(0), name);
     char digest[SHA1_DIGEST_STRING_LENGTH];
-    (void)snprintf(path, SHARED_LOCK_PATH_SIZE, "/tmp/.claret-mutex-%s", SHA1Data((uint8_t *)scoped, (size_t)length, digest));
+    (void)snprintf(path, SHARED_LOCK_PATH_SIZE, "/tmp/.claret-mutex-%s",
+                   SHA1Data((uint8_t *)scoped, (size_t)length, digest));
     return NAMED_CREATED;
 }
 
@@ -82,7 +83,8 @@ static NamedStatus find_or_open(Thread *self, const char *path, unsigned flags, 
     NamedMutex *mutex = calloc(1, sizeof *mutex);
     if (!mutex)
         return NAMED_OPEN_FAILED;
-    SharedLockRequest request = {path, flags & NAMED_CREATE, flags & NAMED_OWNED_IF_CREATED, flags & NAMED_FOR_THIS_USER};
+    SharedLockRequest request = {path, flags & NAMED_CREATE, flags & NAMED_OWNED_IF_CREATED,
+                                 flags & NAMED_FOR_THIS_USER};
     SharedLockOpening opening = shared_lock_open(&mutex->file, request);
     if (opening == SHARED_LOCK_ABSENT || opening == SHARED_LOCK_FAILED) {
         free(mutex);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "metadata/flags.h"
 #include "types/method.h"
 #include "vm/code_table.h"
 #include "vm/stubs_x64.h"

@@ -1,4 +1,5 @@
 /* How threads sleep, and wake one another. */
+#include "vm/context_wait.h"
 #include "vm/thread.h"
 #include "vm/thread_abort.h"
 
@@ -9,6 +10,7 @@ enum { WAKE_UNPARKED = 1, WAKE_INTERRUPTED = 2 };
 typedef struct Joiner {
     struct Joiner *next;
     Thread *thread;
+    Waitable *event; /* set instead, if there is one */
 } Joiner;
 
 static Mutex joiners_lock;
@@ -74,6 +76,14 @@ static bool has_stopped(const Thread *thread)
     return atomic_load(&thread->state) & THREAD_STOPPED;
 }
 
+static void add_joiner(Thread *thread, Joiner *joiner)
+{
+    mutex_lock(&joiners_lock);
+    joiner->next = thread->joiners;
+    thread->joiners = joiner;
+    mutex_unlock(&joiners_lock);
+}
+
 static void remove_joiner(Thread *thread, const Joiner *joiner)
 {
     mutex_lock(&joiners_lock);
@@ -86,10 +96,8 @@ static void remove_joiner(Thread *thread, const Joiner *joiner)
 
 ParkResult thread_join(Thread *self, Thread *thread, Deadline deadline)
 {
-    mutex_lock(&joiners_lock);
-    Joiner joiner = {thread->joiners, self};
-    thread->joiners = &joiner;
-    mutex_unlock(&joiners_lock);
+    Joiner joiner = {.thread = self};
+    add_joiner(thread, &joiner);
     ParkResult result = PARK_WOKEN;
     while (result == PARK_WOKEN && !has_stopped(thread))
         result = thread_park(self, deadline, true);
@@ -97,10 +105,23 @@ ParkResult thread_join(Thread *self, Thread *thread, Deadline deadline)
     return result;
 }
 
+bool context_wait_for_thread(Thread *self, Thread *thread, Waitable *event, int32_t timeout, Error *err)
+{
+    Joiner joiner = {.event = event};
+    add_joiner(thread, &joiner);
+    bool has_ended = has_stopped(thread) || context_wait(self, event, timeout, err);
+    remove_joiner(thread, &joiner);
+    return has_ended;
+}
+
 void thread_wake_joiners(Thread *self)
 {
     mutex_lock(&joiners_lock);
-    for (const Joiner *joiner = self->joiners; joiner; joiner = joiner->next)
-        thread_unpark(joiner->thread);
+    for (const Joiner *joiner = self->joiners; joiner; joiner = joiner->next) {
+        if (joiner->event)
+            wait_set_event(joiner->event);
+        else
+            thread_unpark(joiner->thread);
+    }
     mutex_unlock(&joiners_lock);
 }
