@@ -3,12 +3,12 @@
 #include "corelib/entry_points.h"
 #include "metadata/attributes.h"
 #include "metadata/blob.h"
+#include "types/known.h"
 #include "types/names.h"
 #include "types/resolve.h"
 #include "vm/assembly_objects.h"
 #include "vm/call.h"
 #include "vm/cells.h"
-#include "vm/objects.h"
 
 #include "corelib/type_maps_known.def"
 
@@ -42,12 +42,12 @@ static MAY_GC bool add_assembly(MapReader *reader, Assembly *owner, BlobReader *
     Bytes name = blob_string(arguments);
     if (arguments->failed || name.size == 0)
         return has_bad_entry(owner, err);
-    Method *load = known_method(&METHOD_LOAD_ASSEMBLY);
-    uintptr_t text = (uintptr_t)string_from_utf8_bytes(thread_self(), (const char *)name.data, name.size, err);
-    uintptr_t loaded = 0;
-    if (!text || !vm_call(load, &text, &loaded, err))
+    char *simple_name = arena_substring(&reader->arena, (const char *)name.data, name.size);
+    simple_name[strcspn(simple_name, ",")] = '\0';
+    AssemblyName wanted = assembly_name_simple(simple_name);
+    Assembly *assembly = binder_bind(&(BindRequest){&wanted, owner->context, owner}, err);
+    if (!assembly)
         return false;
-    Assembly *assembly = assembly_from_object((Object *)loaded);
     VECTOR_EACH(known, &reader->assemblies) {
         if (*known == assembly)
             return true;
@@ -75,6 +75,12 @@ static MAY_GC bool add_entry(MapReader *reader, EntryCallback add, Assembly *own
     return is_added;
 }
 
+/* A trimmed CoreLib lacks the attributes that the application does not use. */
+static bool instantiates(const Type *type, const KnownType *attribute)
+{
+    return type->definition == resolve_core_type(attribute->name);
+}
+
 static MAY_GC bool read_attribute(MapReader *reader, Assembly *assembly, uint32_t row, Error *err)
 {
     const Metadata *md = &assembly->module->md;
@@ -88,11 +94,11 @@ static MAY_GC bool read_attribute(MapReader *reader, Assembly *assembly, uint32_
     if (!type || type->argument_count != 1 || type->arguments[0] != reader->group)
         return type != NULL;
     BlobReader arguments = blob_reader(md_attribute_arguments(md, row));
-    if (type->definition == known_type(&TYPE_EXTERNAL_ENTRY))
+    if (instantiates(type, &TYPE_EXTERNAL_ENTRY))
         return add_entry(reader, reader->add_external, assembly, &arguments, err);
-    if (type->definition == known_type(&TYPE_PROXY_ENTRY))
+    if (instantiates(type, &TYPE_PROXY_ENTRY))
         return add_entry(reader, reader->add_proxy, assembly, &arguments, err);
-    return type->definition != known_type(&TYPE_ASSEMBLY_ENTRY) || add_assembly(reader, assembly, &arguments, err);
+    return !instantiates(type, &TYPE_ASSEMBLY_ENTRY) || add_assembly(reader, assembly, &arguments, err);
 }
 
 static MAY_GC bool read_assembly(MapReader *reader, Assembly *assembly, Error *err)

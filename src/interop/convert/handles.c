@@ -167,6 +167,14 @@ static bool complete_handle_ref(Conversion *conversion, Error *err)
            conversion_refuse(err, "HandleRefs cannot be marshaled ByRef or from unmanaged to managed.");
 }
 
+static void handle_ref_to_native(Site *site)
+{
+    site_begin_native(site);
+    place_address(site->il, site->managed);
+    il_field(site->il, IL_LDFLD, known_field(&FIELD_HANDLE_REF_VALUE));
+    site_store_native(site);
+}
+
 static void handle_ref_release(Site *site)
 {
     place_address(site->il, site->managed);
@@ -174,6 +182,5 @@ static void handle_ref_release(Site *site)
     site_call(site, &METHOD_KEEP_ALIVE);
 }
 
-const Converter convert_handle_ref = {.complete = complete_handle_ref,
-                                      .to_native_method = &METHOD_HANDLE_REF_VALUE,
-                                      .release_native = handle_ref_release};
+const Converter convert_handle_ref = {
+    .complete = complete_handle_ref, .to_native = handle_ref_to_native, .release_native = handle_ref_release};

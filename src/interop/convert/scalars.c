@@ -58,12 +58,22 @@ static void char_to_native(Site *site)
 
 const Converter convert_narrow_char = {.to_native = char_to_native, .to_managed_method = &METHOD_FROM_NARROW_CHAR};
 
+static void date_to_managed(Site *site)
+{
+    site_begin_managed(site);
+    site_load_native(site);
+    site_call(site, &METHOD_FROM_DATE);
+    il_method(site->il, IL_NEWOBJ, known_method(&METHOD_DATE_OF_TICKS));
+    site_store_managed(site);
+}
+
+const Converter convert_date = {.to_native_method = &METHOD_TO_DATE, .to_managed = date_to_managed};
+
 #define BY_METHODS(to_native, to_managed)                                    \
     {                                                                        \
         .to_native_method = &(to_native), .to_managed_method = &(to_managed) \
     }
 
-const Converter convert_date = BY_METHODS(METHOD_TO_DATE, METHOD_FROM_DATE);
 const Converter convert_currency = BY_METHODS(METHOD_TO_CURRENCY, METHOD_FROM_CURRENCY);
 const Converter convert_type_handle = BY_METHODS(METHOD_TYPE_TO_POINTER, METHOD_TYPE_FROM_POINTER);
 const Converter convert_method_handle = BY_METHODS(METHOD_METHOD_TO_POINTER, METHOD_METHOD_FROM_POINTER);

@@ -81,9 +81,15 @@ IlLocal site_local(Site *site, unsigned slot, Type *type)
 void site_store_new_memory(Site *site)
 {
     IlLocal memory = il_new_local(site->il, type_primitive(ELEMENT_I));
+    IlLocal size = il_new_local(site->il, type_primitive(ELEMENT_U));
     il_op(site->il, IL_CONV_U);
-    site_call(site, &METHOD_ALLOCATE_ZEROED);
+    il_op(site->il, IL_DUP);
+    il_store(site->il, size);
+    site_call(site, &METHOD_ALLOCATE);
     il_store(site->il, memory);
+    il_load(site->il, memory);
+    il_load(site->il, size);
+    site_call(site, &METHOD_CLEAR);
     site_begin_native(site);
     il_load(site->il, memory);
     site_store_native(site);

@@ -15,12 +15,8 @@ static bool complete_utf16(Conversion *conversion, Error *err)
            conversion_refuse(err, "Cannot marshal a string by-value with the [Out] attribute.");
 }
 
-const Converter convert_utf16 = {.complete = complete_utf16,
-                                 .to_native_method = &METHOD_TO_UTF16,
-                                 .to_managed_method = &METHOD_FROM_UTF16,
-                                 .release_method = &METHOD_FREE_MEMORY};
-
-static void bstr_to_managed(Site *site)
+/* Stores null. What follows, up to the label that is returned, runs only if the native pointer is not null. */
+static IlLabel unless_native_is_null(Site *site)
 {
     IlLabel done = il_new_label(site->il);
     site_begin_managed(site);
@@ -28,15 +24,68 @@ static void bstr_to_managed(Site *site)
     site_store_managed(site);
     site_load_native(site);
     il_branch(site->il, IL_BRFALSE, done);
+    return done;
+}
+
+static void utf16_to_managed(Site *site)
+{
+    IlLabel done = unless_native_is_null(site);
     site_begin_managed(site);
     site_load_native(site);
-    site_call(site, &METHOD_FROM_BSTR);
+    site_call(site, &METHOD_FROM_UTF16);
+    site_store_managed(site);
+    il_mark(site->il, done);
+}
+
+const Converter convert_utf16 = {.complete = complete_utf16,
+                                 .to_native_method = &METHOD_TO_UTF16,
+                                 .to_managed = utf16_to_managed,
+                                 .release_method = &METHOD_FREE_MEMORY};
+
+static void load_length(Site *site, IlOpcode operation, int32_t operand)
+{
+    site_load_managed(site);
+    site_call(site, &METHOD_STRING_LENGTH);
+    il_load_int(site->il, operand);
+    il_op(site->il, operation);
+}
+
+static void bstr_to_native(Site *site)
+{
+    IlLabel done = il_new_label(site->il);
+    site_begin_native(site);
+    il_load_pointer(site->il, NULL);
+    site_store_native(site);
+    site_load_managed(site);
+    il_branch(site->il, IL_BRFALSE, done);
+    site_begin_native(site);
+    load_length(site, IL_MUL, sizeof(uint16_t));
+    site_call(site, &METHOD_NEW_BSTR);
+    site_store_native(site);
+    site_load_managed(site);
+    site_load_native(site);
+    load_length(site, IL_ADD, 1);
+    site_call(site, &METHOD_TO_FIXED_UTF16);
+    il_mark(site->il, done);
+}
+
+static void bstr_to_managed(Site *site)
+{
+    IlLabel done = unless_native_is_null(site);
+    site_begin_managed(site);
+    site_load_native(site);
+    il_load_int(site->il, 0);
+    site_load_native(site);
+    site_call(site, &METHOD_BSTR_SIZE);
+    il_load_int(site->il, sizeof(uint16_t));
+    il_op(site->il, IL_DIV_UN);
+    site_call(site, &METHOD_FROM_COUNTED_UTF16);
     site_store_managed(site);
     il_mark(site->il, done);
 }
 
 const Converter convert_bstr = {
-    .to_native_method = &METHOD_TO_BSTR, .to_managed = bstr_to_managed, .release_method = &METHOD_FREE_BSTR};
+    .to_native = bstr_to_native, .to_managed = bstr_to_managed, .release_method = &METHOD_FREE_BSTR};
 
 static void ansi_bstr_to_native(Site *site)
 {
