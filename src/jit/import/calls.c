@@ -1,6 +1,5 @@
 /* The call instructions, down to the choice of how a known method is reached. */
 #include "jit/import/importer.h"
-#include "types/access.h"
 #include "types/dispatch.h"
 #include "types/known.h"
 #include "types/loader.h"
@@ -13,7 +12,7 @@ static Method *resolve_callee(Importer *im, Token token)
 {
     Method *body = im->unit->body;
     Method *method = resolve_method(body, token, im->err);
-    if (!method || !access_check_method(body, method, im->err) || !method_signature(method, im->err)) {
+    if (!method || !permit_method(im, method) || !method_signature(method, im->err)) {
         fail(im);
         return NULL;
     }
