@@ -75,7 +75,7 @@ static void try_folder(Probe *probe, const char *folder, size_t length, const ch
     try_path(probe, arena_format(&probe->arena, "%.*s%s%s", (int)length, folder, slash, file));
 }
 
-static void try_file(Probe *probe, const char *file, const char *assembly_path)
+static void try_file(Probe *probe, const char *file, const char *assembly_path, bool asks_system)
 {
     if (file[0] != '/') {
         for (const char *folder = search_directories; *folder;) {
@@ -87,7 +87,8 @@ static void try_file(Probe *probe, const char *file, const char *assembly_path)
         if (assembly_path)
             try_folder(probe, assembly_path, (size_t)(strrchr(assembly_path, '/') - assembly_path), file);
     }
-    try_path(probe, file);
+    if (asks_system || file[0] == '/')
+        try_path(probe, file);
 }
 
 static bool has_library_suffix(const char *name)
@@ -99,12 +100,13 @@ static bool has_library_suffix(const char *name)
 static void try_spellings(Probe *probe, const char *name, const Assembly *assembly, SearchPath search)
 {
     const char *assembly_path = !search.is_given || search.flags & SEARCH_ASSEMBLY_DIRECTORY ? assembly->path : NULL;
+    bool asks_system = !search.is_given || search.flags != SEARCH_ASSEMBLY_DIRECTORY;
     bool is_complete = has_library_suffix(name);
     const char *const suffixes[] = {is_complete ? "" : ".so", is_complete ? ".so" : ""};
     for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
-        try_file(probe, arena_format(&probe->arena, "%s%s", name, suffixes[i]), assembly_path);
+        try_file(probe, arena_format(&probe->arena, "%s%s", name, suffixes[i]), assembly_path, asks_system);
         if (!strchr(name, '/'))
-            try_file(probe, arena_format(&probe->arena, "lib%s%s", name, suffixes[i]), assembly_path);
+            try_file(probe, arena_format(&probe->arena, "lib%s%s", name, suffixes[i]), assembly_path, asks_system);
     }
 }
 

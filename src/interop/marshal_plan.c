@@ -21,14 +21,27 @@ static bool blame(uint32_t position, Error *err)
     return error_set(err, ERR_MARSHAL_DIRECTIVE, "Cannot marshal 'parameter #%u': %s", position, reason);
 }
 
+/* The second test spares most structs their native layout. */
+static bool check_unconverted_struct(Type *type, Error *err)
+{
+    if (type->has_auto_layout)
+        return refuse(err, native_layout_automatic_refusal);
+    if (!type->argument_count && type->alignment <= sizeof(uint64_t))
+        return true;
+    const NativeLayout *layout = native_layout(type, err);
+    if (layout && (layout->is_vector || type_nullable_argument(type)))
+        return refuse(err, native_layout_generic_refusal);
+    return layout && (!layout->holds_int128 || refuse(err, native_layout_int128_refusal));
+}
+
 static bool plan_unconverted(Conversion *conversion, Type *type, Error *err)
 {
     if (!type_load(type, LOAD_BASES, err) || !type_load(type, LOAD_LAYOUT, err))
         return false;
     if (type_holds_pointers(type))
         return refuse(err, "Cannot marshal managed types when the runtime marshalling system is disabled.");
-    if (type->storage == STORAGE_STRUCT && type->has_auto_layout)
-        return refuse(err, native_layout_automatic_refusal);
+    if (type->storage == STORAGE_STRUCT && !check_unconverted_struct(type, err))
+        return false;
     *conversion = conversion_of_bits(type);
     conversion->directives.is_in = true;
     return true;

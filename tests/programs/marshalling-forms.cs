@@ -153,7 +153,7 @@ static unsafe class Program
     static void NativeViews()
     {
         Show("registers", Raw<Structs>((delegate* unmanaged<double, long, long, double, double, nint, nint, nint, NativeMixed>)&Registers)
-            (new(1.5, true, 'x'), new(0, true), new(0, 0, new DateTime(1900, 1, 1)), ref Unsafe.AsRef(new Mixed[1].AsSpan()[0]), out _, default, default, default, default));
+            (new(1.5, true, 'x'), new(0, true), new(0, 0, new DateTime(1900, 1, 1)), ref (new Mixed[1])[0], out _, default, default, default, default));
         Safe same = new(2), changed = new(3), original = same;
         Show("safe", Raw<SafeHandles>((delegate* unmanaged<nint, nint*, nint*, nint*, nint>)&ChangeHandles)(new(1), ref same, ref changed, out Safe untouched), same == original, changed, untouched);
         Critical kept = new(2), replaced = new(3);
