@@ -214,6 +214,30 @@ static void a_dropped_barrier_is_caught(MAYBE_UNUSED void **state)
     assert_false(store_is_accepted("poll\n barrier v0 offset=8"));
 }
 
+/* The address and the object reach the exchange through separate phis. */
+static bool exchange_is_accepted(int second_offset)
+{
+    Arena arena = arena_open();
+    const char *text =
+        arena_format(&arena,
+                     "func \"join\"\nb0:\n v0 = param.ref @int0\n v1 = param.ref @int1\n"
+                     " v2 = address.byref v0 offset=8\n v3 = address.byref v1 offset=%d\n branch eq v0, v1 -> b1, b2\n"
+                     "b1: from b0\n jump -> b2\n"
+                     "b2: from b0, b1\n v4 = phi.byref v2, v3\n v5 = phi.ref v0, v1\n"
+                     " v6 = exchange.ref v0, v4\n barrier v5 offset=8\n return\n",
+                     second_offset);
+    Error err;
+    bool is_accepted = verify_barriers(parse(&arena, text), &err);
+    arena_close(&arena);
+    return is_accepted;
+}
+
+static void a_barrier_is_followed_through_phis(MAYBE_UNUSED void **state)
+{
+    assert_true(exchange_is_accepted(8));
+    assert_false(exchange_is_accepted(16));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -224,6 +248,7 @@ int main(void)
         cmocka_unit_test(a_read_from_the_wrong_slot_is_caught),
         cmocka_unit_test(a_local_left_out_is_caught),
         cmocka_unit_test(a_constant_through_a_lone_phi_is_accepted),
+        cmocka_unit_test(a_barrier_is_followed_through_phis),
         cmocka_unit_test(a_dropped_barrier_is_caught),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
