@@ -46,8 +46,7 @@ static MAY_GC void after_native_call(void)
 static void pass_to_native(uintptr_t value)
 {
     pointers_pass_to_native((const uint8_t *)value);
-    handles_hand_over(value);
-    handles_check_argument(value);
+    handles_pass_to_native(value);
 }
 
 /* The callee may only print the number. If it goes there, it faults. */
@@ -67,6 +66,7 @@ static void receive_from_framework(uintptr_t value)
 static const JitChecks checks = {
     .is_checked = is_checked,
     .after_call = schedule_after_call,
+    .before_pin = schedule_collection, /* parts the object from earlier pins, so that its block can be sealed */
     .after_unpin = schedule_after_hazard,
     .before_native_call = before_native_call,
     .make_pointer = pointers_make,

@@ -1,10 +1,12 @@
 /* Native resources that a finalizer releases while a native call uses them. Each thread remembers the last integers
- * that it read from objects with finalizers. There is a hole if it passes one to native code, and the finalizer of that
- * very object hands over the same integer before the call has returned. */
+ * that it read from objects and that may be handles. There is a hole if it passes one to native code, and before the
+ * call has returned that object is unreachable and a finalizer hands over the same integer. */
 #include "check/hooks.h"
 #include "check/report.h"
 
+#include "gc/gc.h"
 #include "gc/handles.h"
+#include "gc/watch.h"
 #include "vm/finalizer.h"
 
 enum {
@@ -17,7 +19,7 @@ typedef enum HandleState { HANDLE_FORGOTTEN, HANDLE_OPEN, HANDLE_RELEASED } Hand
 typedef struct NativeHandle {
     HandleState state;
     uintptr_t value;
-    GcHandle owner; /* weak, and still set while the finalizer runs */
+    GcHandle owner; /* weak */
     const Type *type;
     Site read_at;
     Site released_at;
@@ -40,7 +42,7 @@ static History *new_history(void)
     mutex_lock(&list_lock);
     History *history = ARENA_NEW(&arena, History);
     for (size_t index = 0; index < REMEMBERED; index++)
-        history->handles[index].owner = gc_handle_new(GC_HANDLE_WEAK_RESURRECTING, NULL);
+        history->handles[index].owner = gc_handle_new(GC_HANDLE_WEAK, NULL);
     history->next = histories;
     histories = history;
     mutex_unlock(&list_lock);
@@ -57,9 +59,16 @@ static NativeHandle *find(History *history, uintptr_t value)
     return NULL;
 }
 
-void handles_load(Object *owner, uintptr_t value)
+static bool is_address(uintptr_t value)
 {
-    if (!type_has_finalizer(type_of(owner)) || value == 0 || value == UINTPTR_MAX)
+    return value >= LOWEST_ADDRESS;
+}
+
+void handles_load(const uint8_t *field, uintptr_t value)
+{
+    Object *owner = (intptr_t)value > 0 && gc_contains(field) ? gc_object_at(field) : NULL;
+    /* An object without a finalizer may belong to one that has. */
+    if (!owner || !(type_has_finalizer(type_of(owner)) || is_address(value)))
         return;
     if (!own)
         own = new_history();
@@ -73,16 +82,25 @@ void handles_load(Object *owner, uintptr_t value)
     mutex_unlock(&own->lock);
 }
 
+/* A small number counts only if the finalizer too has read it from an object of that type. */
+static bool is_finalizing(const NativeHandle *handle)
+{
+    if (gc_handle_get(handle->owner))
+        return false;
+    const NativeHandle *read = own ? find(own, handle->value) : NULL; /* no other thread changes this history */
+    return is_address(handle->value) || (read && read->type == handle->type);
+}
+
 void handles_hand_over(uintptr_t value)
 {
-    /* No other thread changes the finalizer thread's history. */
-    const NativeHandle *released = own && finalizer_is(thread_self()) ? find(own, value) : NULL;
-    for (History *history = histories; released && history; history = history->next) {
+    if (!finalizer_is(thread_self()))
+        return;
+    for (History *history = histories; history; history = history->next) {
         if (history == own)
             continue;
         mutex_lock(&history->lock);
         NativeHandle *handle = find(history, value);
-        if (handle && gc_handle_get(handle->owner) == gc_handle_get(released->owner)) {
+        if (handle && is_finalizing(handle)) {
             handle->state = HANDLE_RELEASED;
             handle->released_at = site_current();
         }
@@ -90,14 +108,28 @@ void handles_hand_over(uintptr_t value)
     }
 }
 
-void handles_check_argument(uintptr_t value)
+static NativeHandle recall(uintptr_t value)
 {
     if (!own)
-        return;
+        return (NativeHandle){0};
     mutex_lock(&own->lock);
     const NativeHandle *found = find(own, value);
     NativeHandle handle = found ? *found : (NativeHandle){0};
     mutex_unlock(&own->lock);
+    return handle;
+}
+
+void handles_pass_to_native(uintptr_t value)
+{
+    handles_hand_over(value);
+    handles_check_argument(value);
+    if (recall(value).state == HANDLE_OPEN) /* a callback may yet drop its owner */
+        schedule_note_hazard();
+}
+
+void handles_check_argument(uintptr_t value)
+{
+    NativeHandle handle = recall(value);
     if (handle.state != HANDLE_RELEASED || !handle.read_at)
         return;
     report_begin("an object was finalized while a native call needed its handle");
@@ -124,12 +156,12 @@ static void forget_where(bool (*is_doubtful)(const NativeHandle *handle, uintptr
 
 static bool is_released_number(const NativeHandle *handle, MAYBE_UNUSED uintptr_t value)
 {
-    return handle->state == HANDLE_RELEASED && handle->value < LOWEST_ADDRESS;
+    return handle->state == HANDLE_RELEASED && !is_address(handle->value);
 }
 
 static bool is_released_or_number(const NativeHandle *handle, MAYBE_UNUSED uintptr_t value)
 {
-    return handle->state == HANDLE_RELEASED || handle->value < LOWEST_ADDRESS;
+    return handle->state == HANDLE_RELEASED || !is_address(handle->value);
 }
 
 static bool is_released_as(const NativeHandle *handle, uintptr_t value)

@@ -31,9 +31,10 @@ void accesses_store_integer(const uint8_t *address, uint64_t value);
 void accesses_copy_bytes(const uint8_t *to, const uint8_t *from, size_t size);
 
 /* handles.c: native resources that a finalizer releases too soon. */
-void handles_load(Object *owner, uintptr_t value);
+void handles_load(const uint8_t *field, uintptr_t value);
 void handles_begin_native_call(void);
 void handles_end_native_call(void);
+void handles_pass_to_native(uintptr_t value);
 void handles_check_argument(uintptr_t value);
 /* The value goes to code that may release it, or comes from code that may have made it anew. */
 void handles_hand_over(uintptr_t value);

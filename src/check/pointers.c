@@ -72,12 +72,11 @@ static Origin find_origin(const uint8_t *address)
     return found;
 }
 
-static _Noreturn void report_stale(const Origin *origin, const uint8_t *address, const char *use_label)
+static _Noreturn void report_stale(const Origin *origin, const char *use_label)
 {
     report_begin(wordings[origin->escape].headline);
     if (origin->start)
-        report_line("object", "%s, %zu bytes from its start", report_type_name(origin->type),
-                    (size_t)(address - origin->start));
+        report_line("object", "%s", report_type_name(origin->type));
     report_site(wordings[origin->escape].origin_label, origin->site);
     report_site(use_label, site_current());
     report_end(wordings[origin->escape].advice);
@@ -87,7 +86,7 @@ static void report_if_left_behind(const uint8_t *address, const char *use_label)
 {
     Origin origin = find_origin(address);
     if (origin.start)
-        report_stale(&origin, address, use_label);
+        report_stale(&origin, use_label);
 }
 
 /* A pointer may be to the end of its object. */
@@ -148,5 +147,5 @@ void pointers_explain_fault(const void *address, bool is_managed)
     if (!gc_is_sealed(address))
         return;
     Origin origin = find_origin(address);
-    report_stale(&origin, address, is_managed ? "used in" : "native use");
+    report_stale(&origin, is_managed ? "used in" : "native use");
 }

@@ -1,7 +1,7 @@
 /* When to collect. A collection can only show a hole after a hazard: a pointer made, or a callback handed out. So each
- * hazard starts a new round, in which a place collects at its 1st, 2nd, 4th, 8th... visit. Hazards are thinned out in
- * the same way, by their own visits. A place is a return address with its two callers, so that a helper which many
- * tests share counts anew for each. */
+ * hazard starts a new round, in which a place collects at its first 8 visits, then the 16th, 32nd.... Hazards are
+ * thinned out in the same way, by their own visits. A place is a return address with its two callers, so that a helper
+ * which many tests share counts anew for each. */
 #include "check/hooks.h"
 
 #include <errno.h>
@@ -15,6 +15,7 @@
 enum {
     PLACE_COUNT = 1 << 16,
     FRAMES_IN_A_PLACE = 3,
+    EAGER_VISITS = 8,
     COLLECTIONS_AFTER_CALLS = 8, /* in each round; they are for what another thread does with a pointer */
     /* Collections may take this long, and then so many times as long as the program. */
     FREE_SECONDS = 10,
@@ -43,7 +44,7 @@ static bool visit(uint64_t key)
     uint64_t earlier = is_known ? atomic_load_explicit(&place->visits, memory_order_relaxed) : 0;
     atomic_store_explicit(&place->key, key, memory_order_relaxed);
     atomic_store_explicit(&place->visits, earlier + 1, memory_order_relaxed);
-    return (earlier & (earlier + 1)) == 0;
+    return earlier < EAGER_VISITS || (earlier & (earlier + 1)) == 0;
 }
 
 static bool can_afford_collection(uint64_t now)

@@ -10,6 +10,7 @@ typedef struct JitChecks {
 
     /* Places where a collection would do harm if the program has a hole. */
     MAY_GC void (*after_call)(void);
+    MAY_GC void (*before_pin)(void);
     MAY_GC void (*after_unpin)(void);
     MAY_GC void (*before_native_call)(void);
 
@@ -28,7 +29,7 @@ typedef struct JitChecks {
     void (*copy_bytes)(const uint8_t *to, const uint8_t *from, size_t size);
 
     /* Integers that may be the handles of native resources. */
-    void (*load_handle)(Object *owner, uintptr_t value);
+    void (*load_handle)(const uint8_t *field, uintptr_t value);
     MAY_GC void (*pass_to_framework)(uintptr_t value);
     void (*receive_from_framework)(uintptr_t value);
     void (*pass_to_native)(uintptr_t value);

@@ -34,7 +34,7 @@ class Release(unittest.TestCase):
         cls.assembly = build(cls.optimize)
 
     def test_fixed_twins_pass(self):
-        result = run("check", "--verify-jit", self.assembly)
+        result = run("check", "--verify-jit", "--verify-heap", self.assembly)
         self.assertEqual((result.returncode, result.stderr), (0, ""))
         self.assertCountEqual(result.stdout.split(), [name for _, name, _ in CASES])
 

@@ -5,6 +5,7 @@ using System;
 using System.IO;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
+using System.Threading;
 using System.Threading.Tasks;
 
 static class Runner
@@ -40,6 +41,32 @@ sealed class Counter
     ~Counter() => Native.counter_close(Handle);
 }
 
+struct RawCounter
+{
+    nint address;
+
+    public static RawCounter Open() => new() { address = Native.counter_open() };
+
+    public nint Address => address;
+
+    public nint Take() => Interlocked.Exchange(ref address, 0);
+}
+
+sealed class WrappedCounter
+{
+    public RawCounter Raw = RawCounter.Open();
+
+    ~WrappedCounter() => Native.counter_close(Raw.Take());
+}
+
+// One of several owners of a reference-counted resource.
+sealed class Share(nint counter)
+{
+    public readonly nint Handle = counter;
+
+    ~Share() => Native.counter_next(Handle);
+}
+
 static unsafe class Native
 {
     [DllImport("holes")] public static extern void keep_buffer(byte[] buffer);
@@ -68,6 +95,26 @@ static unsafe class Holes
         if (!sound)
             kept[3] = 7;
         return bytes[3] == 7;
+    }
+
+    // A pointer that becomes a byref while the pin lasts is tracked again.
+    public static bool PointerToByrefTooLate(bool sound)
+    {
+        var values = new long[4];
+        ref long element = ref Unsafe.NullRef<long>();
+        if (sound)
+        {
+            fixed (long* start = values)
+                element = ref start[1];
+            GC.Collect();
+            element = 7;
+            return values[1] == 7;
+        }
+        long* kept;
+        fixed (long* start = values) // PointerToByrefTooLate: System.Int64[]
+            kept = start;
+        new Span<long>(kept, 4).Fill(7);
+        return values[1] == 7;
     }
 
     public static bool PointerBesideAPin(bool sound)
@@ -109,6 +156,23 @@ static unsafe class Holes
         Native.fill_kept_buffer(9);
         handle.Free();
         return bytes[8] == 7;
+    }
+
+    public static bool PointerKeptBesideAPin(bool sound)
+    {
+        var first = new byte[16];
+        var second = new byte[16];
+        GCHandle neighbour = GCHandle.Alloc(first, GCHandleType.Pinned);
+        fixed (byte* start = second)
+        {
+            Native.keep_buffer(second); // PointerKeptBesideAPin: System.Byte[]
+            if (sound)
+                Native.fill_kept_buffer(9);
+        }
+        if (!sound)
+            Native.fill_kept_buffer(9);
+        neighbour.Free();
+        return second[8] == 7;
     }
 
     public static bool ByrefPastTheEnd(bool sound)
@@ -153,6 +217,18 @@ static unsafe class Holes
         return (sound ? (Node)((GCHandle)hidden).Target : *(Node*)&hidden).Value == 7;
     }
 
+    public static bool HiddenInNativeMemory(bool sound)
+    {
+        var holder = new Node { Next = new Node { Value = 7 } };
+        nint* cell = (nint*)NativeMemory.Alloc(8);
+        if (sound)
+            *cell = (nint)GCHandle.Alloc(holder.Next);
+        else
+            *cell = Unsafe.As<Node, nint>(ref holder.Next); // HiddenInNativeMemory: Node
+        GC.KeepAlive(holder.ToString());
+        return (sound ? (Node)((GCHandle)(*cell)).Target : Unsafe.Read<Node>(cell)).Value == 7;
+    }
+
     public static bool CollectedDelegate(bool sound)
     {
         Listener listener = value => sound ? value * 2 : 0;
@@ -172,6 +248,27 @@ static unsafe class Holes
         int result = Native.counter_next(counter.Handle);
         GC.KeepAlive(counter);
         return result == 1;
+    }
+
+    public static bool FinalizedWrapper(bool sound)
+    {
+        var counter = new WrappedCounter();
+        if (!sound)
+            return Native.counter_next(counter.Raw.Address) == 1; // FinalizedWrapper: WrappedCounter
+        int result = Native.counter_next(counter.Raw.Address);
+        GC.KeepAlive(counter);
+        return result == 1;
+    }
+
+    public static bool FinalizedShare(bool sound)
+    {
+        var share = new Share(Native.counter_open());
+        if (!sound)
+            return Native.counter_next(share.Handle) > 0; // FinalizedShare: Share
+        _ = new Share(share.Handle);
+        int result = Native.counter_next(share.Handle);
+        GC.KeepAlive(share);
+        return result > 0;
     }
 
     public static bool FinalizedSafeHandle(bool sound)

@@ -36,6 +36,17 @@ static bool may_be_in_heap(const Importer *im, const IrInst *base)
            base->op != IR_ENSURE && instrument_source(im).opcode != IL_CALLVIRT;
 }
 
+/* Whether the IL went through an address, where an access may disagree with the type of the memory. Folding may have
+ * left the object itself as the base. */
+static bool is_indirect(const Importer *im, const IrInst *base)
+{
+    IlOpcode opcode = instrument_source(im).opcode;
+    if (base->type != TY_REF)
+        return may_be_in_heap(im, base);
+    return opcode == IL_LDIND_REF || opcode == IL_STIND_REF || opcode == IL_LDOBJ || opcode == IL_STOBJ ||
+           opcode == IL_CALL;
+}
+
 /* Of an access whose base is input number `position`. */
 static IrInst *accessed_address(Importer *im, const IrInst *access, unsigned position)
 {
@@ -63,7 +74,7 @@ static void check_store(Importer *im, const IrInst *store)
     bool is_through_pointer = base->type == TY_I64;
     if (store->access == TY_I64 || (is_through_pointer && is_integer(store->access)))
         HOOK(im, store_integer, accessed_address(im, store, 1), value);
-    else if (store->access == TY_REF && base->type != TY_REF)
+    else if (store->access == TY_REF && is_indirect(im, base))
         HOOK(im, store_reference, accessed_address(im, store, 1), value, build_integer(im, TY_I64, is_through_pointer));
 }
 
@@ -113,6 +124,8 @@ static void check_before(Importer *im, const IrInst *inst)
         check_copy(im, inst);
         break;
     case IR_STORE_LOCAL:
+        if (inst->local->flags & LOCAL_PINNED && ir_is_traced(inst->inputs[0]->type) && inst->inputs[0]->op != IR_CONST)
+            HOOK(im, before_pin, NULL);
         check_reinterpretation(im, inst->inputs[0], inst->access == TY_REF, accesses_reference_slot(inst));
         break;
     case IR_CALL:
@@ -124,7 +137,7 @@ static void check_before(Importer *im, const IrInst *inst)
     }
 }
 
-static bool loads_from_finalizable(Importer *im)
+static bool may_load_handle(Importer *im)
 {
     IlInstruction source = instrument_source(im);
     if (source.opcode != IL_LDFLD)
@@ -132,20 +145,21 @@ static bool loads_from_finalizable(Importer *im)
     Error ignored;
     error_clear(&ignored);
     const Field *field = resolve_field(im->unit->body, source.token, &ignored);
-    /* A struct's field may be part of any object. */
-    return field && (field->owner->is_value_type ||
+    return field && (field->storage == STORAGE_NATIVE ||
                      (type_load(field->owner, LOAD_FULL, &ignored) && type_has_finalizer(field->owner)));
 }
 
 static void check_loaded(Importer *im, IrInst *load)
 {
-    IrInst *base = load->inputs[0];
-    if (base->type == TY_REF) {
-        if ((load->access == TY_I64 || load->access == TY_I32) && loads_from_finalizable(im))
-            HOOK(im, load_handle, base, load);
-    } else if (may_be_in_heap(im, base) && (load->access == TY_REF || load->access == TY_I64)) {
-        check_reinterpretation(im, load, load->access != TY_REF, load->access == TY_REF);
-    }
+    const IrInst *base = load->inputs[0];
+    if (!may_be_in_heap(im, base))
+        return;
+    if ((load->access == TY_I64 || load->access == TY_I32) && base->type != TY_I64 && may_load_handle(im))
+        HOOK(im, load_handle, accessed_address(im, load, 0), load);
+    if (load->access == TY_I64 && instrument_source(im).opcode != IL_CALLVIRT)
+        HOOK(im, load_word, load);
+    else if (load->access == TY_REF && is_indirect(im, base))
+        HOOK(im, use_reference, load);
 }
 
 static void check_retyped(Importer *im, IrInst *retyped)

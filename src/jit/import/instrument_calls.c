@@ -1,7 +1,7 @@
 /* Instruments calls. Native code and the framework are not instrumented, so what goes in and out of them is. */
 #include "jit/import/instrument.h"
 
-typedef enum Role { ROLE_NONE, ROLE_COPIES, ROLE_STORES, ROLE_UNPINS, ROLE_GIVES_HANDLE } Role;
+typedef enum Role { ROLE_NONE, ROLE_COPIES, ROLE_STORES, ROLE_PINS, ROLE_UNPINS, ROLE_GIVES_HANDLE } Role;
 
 typedef struct KnownCall {
     const char *type;
@@ -72,6 +72,13 @@ static void hook_each_argument(Importer *im, const IrInst *call, IrType type, co
 
 #define HOOK_EACH(im, call, type, name) hook_each_argument(im, call, type, (const void *)jit_checks->name)
 
+/* A constant last argument is a GCHandleType. */
+static bool may_pin(const IrInst *last_argument)
+{
+    enum { PINNED_HANDLE = 3 };
+    return last_argument->op != IR_CONST || last_argument->integer == PINNED_HANDLE;
+}
+
 static void before_framework_call(Importer *im, const IrInst *call, const Method *callee)
 {
     if (takes_native_integer(callee))
@@ -82,6 +89,8 @@ static void before_framework_call(Importer *im, const IrInst *call, const Method
         HOOK(im, copy_bytes, arguments[known.destination], arguments[known.source], arguments[known.size]);
     else if (known.role == ROLE_STORES)
         HOOK(im, store_integer, arguments[0], arguments[1]);
+    else if (known.role == ROLE_PINS && may_pin(arguments[known.argument_count - 1]))
+        HOOK(im, before_pin, NULL);
 }
 
 void instrument_before_call(Importer *im, const IrInst *call)
@@ -109,7 +118,7 @@ void instrument_after_call(Importer *im, const IrInst *call, IrInst *result)
     }
     Role role = callee ? find_known_call(callee, call).role : ROLE_NONE;
     if (role == ROLE_GIVES_HANDLE)
-        HOOK(im, load_handle, call->inputs[0], result);
+        HOOK(im, load_handle, build_address(im, place_in(call->inputs[0], OBJECT_DATA_OFFSET)), result);
     else if (result && callee && !jit_checks->is_checked(callee) && callee->signature &&
              callee->signature->return_type->storage == STORAGE_NATIVE)
         HOOK(im, receive_from_framework, result);
