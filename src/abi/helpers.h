@@ -6,8 +6,9 @@
  *
  * A leaf call sets and clears the anchor, for the sampler's sake. It neither collects nor fails.
  *
- * A native call sets the anchor, then MODE_NATIVE. On return it sets MODE_MANAGED, polls with HELPER_NATIVE_RETURN
- * as the slow path, and clears the anchor. It needs no fence: whoever stops the world issues one for all threads.
+ * A native call sets the anchor and MODE_NATIVE, then calls HELPER_NATIVE_ENTRY if it is being sampled. On return it
+ * sets MODE_MANAGED, polls with HELPER_NATIVE_RETURN as the slow path, and clears the anchor. It needs no fence:
+ * whoever stops the world issues one for all threads.
  *
  * A preserving helper serves the slow path of an inline sequence. Its slot holds a stub that takes one argument in
  * r11, returns the result in r11, saves and restores all other registers but the flags, sets the anchor and raises

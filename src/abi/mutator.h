@@ -10,6 +10,13 @@
 
 enum { MODE_MANAGED, MODE_NATIVE };
 
+/* What a thread is doing when it is in the runtime's C code, for profiles. */
+typedef enum Activity { ACTIVITY_PROGRAM, ACTIVITY_COMPILING, ACTIVITY_COLLECTING, ACTIVITY_COUNT } Activity;
+
+/* A signal would make some system calls fail, so the sampler signals only threads in MODE_MANAGED. It announces each
+ * look at the mode, and a thread on its way into native code waits for a signal that is or may be coming. */
+enum { SAMPLING_OFF, SAMPLING_WATCHED, SAMPLING_DECIDING, SAMPLING_SIGNALLED };
+
 enum {
     CARD_SHIFT = 9,
     CARD_DIRTY = 1,
@@ -38,5 +45,7 @@ typedef struct Mutator {
     int32_t managed_id;        /* Thread.ManagedThreadId */
     uint8_t **thread_statics;  /* THREAD_STATICS_LIMIT blocks, each null until the thread first needs it */
     uintptr_t helper_argument; /* the second argument of a preserving helper */
-    Error error;               /* what runtime calls receive; ERR_NONE whenever managed code runs */
+    _Atomic uint32_t sampling;
+    Activity activity;
+    Error error; /* what runtime calls receive; ERR_NONE whenever managed code runs */
 } Mutator;

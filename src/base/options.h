@@ -16,7 +16,8 @@ typedef struct Options {
     const char *jit_stress_only; /* null, a pattern like `dump`, or binary digits that end the hash of a name */
     bool stats;
     bool perf_map;
-    const char *dump; /* a text_matches pattern over "Namespace.Type::Method", or null */
+    bool is_profiling; /* code records the IL offset of every instruction */
+    const char *dump;  /* a text_matches pattern over "Namespace.Type::Method", or null */
 } Options;
 
 extern Options options;

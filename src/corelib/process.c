@@ -1,5 +1,6 @@
 #include "corelib/process.h"
 
+#include "abi/observers.h"
 #include "corelib/entry_points.h"
 #include "os/cpu.h"
 #include "os/limits.h"
@@ -33,6 +34,8 @@ void process_exit(Thread *self)
         thread_park(self, NO_DEADLINE, false);
     stats_report();
     thread_enter_native(self);
+    if (observers.process_end)
+        observers.process_end();
     exit(exit_code);
 }
 

@@ -1,6 +1,7 @@
 /* gc/allocate.c: allocation from C, which is also the slow path of generated code. */
 #include <string.h>
 
+#include "abi/observers.h"
 #include "base/options.h"
 #include "gc/alerts.h"
 #include "gc/collect.h"
@@ -119,6 +120,7 @@ static MAY_GC uint8_t *allocate_under_stress(const Request *request, const void 
     collect_before_allocation(self, place);
     const uint8_t *buffer = mutators_find(self)->buffer;
     uint8_t *memory = self->allocation_next;
+    const uint8_t *buffer_end = self->allocation_end;
     if (is_fixed(request) || is_large(request) || !buffer || request->size > (size_t)(buffer + BLOCK_SIZE - memory))
         return allocate_slowly(request);
     self->allocation_next = memory + request->size;
@@ -156,5 +158,7 @@ Object *gc_allocate(Mutator *self, const MethodTable *table, size_t length, unsi
         ((Array *)object)->length = (uint32_t)length;
     if (table->flags & TABLE_HAS_FINALIZER)
         finalizable_register(object);
+    if (UNLIKELY(observers.allocation) && (self->allocation_end != buffer_end || is_large(&request)))
+        observers.allocation(self, object);
     return object;
 }

@@ -136,10 +136,13 @@ static void collect(Mutator *self, GcCollection collection, Cause cause, uint64_
     int saved_errno = errno;
     uint64_t started = clock_nanoseconds();
     bool has_queued = false;
+    Activity outer = self->activity;
+    self->activity = ACTIVITY_COLLECTING;
     runtime.stop_world(self);
     if (cause != CAUSE_BUDGET || gc_collection_count(0) == seen)
         has_queued = collect_stopped_world(collection, cause, started);
     runtime.restart_world(self);
+    self->activity = outer;
     if (has_queued)
         runtime.wake_finalizer();
     errno = saved_errno;

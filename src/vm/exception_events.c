@@ -1,4 +1,5 @@
 /* Telling the program and its user about exceptions. */
+#include "abi/observers.h"
 #include "vm/exceptions.h"
 
 #include <stdio.h>
@@ -90,6 +91,8 @@ void exception_announce_unhandled(Thread *self, Handle exception)
     Arena scratch = arena_open();
     (void)fprintf(stderr, "Unhandled exception. %s\n", exception_describe(self, exception, &scratch));
     arena_close(&scratch);
+    if (observers.process_end)
+        observers.process_end();
 }
 
 void exception_fail_unhandled(Thread *self, Error *err)

@@ -31,6 +31,17 @@ static uint32_t instruction_offset(const Code *code, const uint8_t *return_addre
     return (uint32_t)(return_address - 1 - code->start);
 }
 
+static const HandlerRange *range_at(const Code *code, const uint8_t *pc)
+{
+    return find_row(code->ranges, code->range_count, sizeof(HandlerRange), instruction_offset(code, pc));
+}
+
+bool stack_walk_is_in_filter(const Code *code, const uint8_t *pc)
+{
+    const HandlerRange *range = range_at(code, pc);
+    return range && range->in_filter;
+}
+
 StackWalk stack_walk_open(const Thread *thread)
 {
     return (StackWalk){.boundary = thread->boundary, .next = thread->mutator.anchor};
@@ -42,8 +53,7 @@ static void enter_managed_frame(StackWalk *walk)
     if (!code)
         fatal("internal error: the return address %p belongs to no compiled method", (const void *)walk->pc);
     walk->code = code;
-    const HandlerRange *range =
-        find_row(code->ranges, code->range_count, sizeof *range, instruction_offset(code, walk->pc));
+    const HandlerRange *range = range_at(code, walk->pc);
     walk->in_filter = range && range->in_filter;
     if (walk->in_filter) {
         walk->next = (Anchor){walk->boundary->frame, stub_call_return, NULL};

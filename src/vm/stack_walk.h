@@ -22,6 +22,9 @@ typedef struct StackWalk {
 StackWalk stack_walk_open(const Thread *thread);
 bool stack_walk_next(StackWalk *walk);
 
+/* Whether the return address is in a filter, which runs on its method's frame pointer. */
+bool stack_walk_is_in_filter(const Code *code, const uint8_t *pc);
+
 /* One method activation as the program sees it. */
 typedef struct LogicalFrame {
     Method *method;

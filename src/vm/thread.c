@@ -14,6 +14,7 @@
 #include "vm/roots.h"
 #include "vm/safepoint.h"
 #include "vm/thread_leases.h"
+#include "vm/thread_roster.h"
 #include "vm/wait.h"
 
 enum {
@@ -161,6 +162,7 @@ static void inhabit(Thread *self)
     self->fault_stack = signals_open_fault_stack();
     size_t reserve = MIN((size_t)STACK_RESERVE, (self->stack.high - self->stack.low) / 2);
     safepoint_set_stack_limit(self, self->stack.low + reserve);
+    roster_add(self);
 }
 
 static void detach_at_exit(void *self)
@@ -192,6 +194,7 @@ void thread_detach(Thread *self)
     thread_enter_native(self);
     wait_abandon_mutexes(self);
     named_mutex_abandon_all(self);
+    roster_remove(self);
     delist(self);
     signals_close_fault_stack(self->fault_stack);
     os_thread_at_exit(detach_at_exit, NULL);

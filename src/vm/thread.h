@@ -55,7 +55,9 @@ struct Thread {
     Thread *next;
     Thread *previous;
 
-    void *wait_state; /* belongs to monitors and waits */
+    uint32_t roster_index;        /* vm/thread_roster.h */
+    struct SampleBox *sample_box; /* belongs to the sampler */
+    void *wait_state;             /* belongs to monitors and waits */
 };
 
 extern _Thread_local Thread *thread_current __attribute__((tls_model("initial-exec")));

@@ -58,10 +58,14 @@ static const Code *compile(const JitRequest *request, JitResult *result, Error *
     StatsTimer timer;
     stats_timer_start(&timer);
     Arena scratch = arena_open();
+    Mutator *self = &thread_self()->mutator;
+    Activity outer = self->activity;
+    self->activity = ACTIVITY_COMPILING;
     const Code *code = NULL;
     if (jit_compile(&scratch, request, result, err))
         code = code_heap_install(request->method->loader, &result->code, err);
     arena_close(&scratch);
+    self->activity = outer;
     int64_t elapsed = stats_timer_stop(&timer);
     if (code)
         stats_count_compilation(request->tier, result->il_size, code->size, elapsed);

@@ -7,6 +7,7 @@
 #include "vm/unloading_known.def"
 
 static _Atomic(WeakTable *) weak_tables;
+static Mutex freeing_lock;
 
 Loader *unloading_new_loader(Thread *self, Error *err)
 {
@@ -43,6 +44,16 @@ void unloading_add_table(WeakTable *table)
     mutex_unlock(&lock);
 }
 
+void unloading_hold_off(void)
+{
+    mutex_lock(&freeing_lock);
+}
+
+void unloading_allow(void)
+{
+    mutex_unlock(&freeing_lock);
+}
+
 void unloading_free_ended(Thread *self)
 {
     Lifetime *ended = lifetime_take_ended();
@@ -53,7 +64,9 @@ void unloading_free_ended(Thread *self)
     while (ended) {
         Loader *loader = (Loader *)ended;
         ended = ended->next;
+        mutex_lock(&freeing_lock);
         loader_free(loader);
+        mutex_unlock(&freeing_lock);
         thread_poll(self);
     }
 }

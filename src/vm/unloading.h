@@ -24,5 +24,9 @@ typedef struct WeakTable {
 /* Comes before the table's first such entry. Later calls do nothing. In either mode. */
 void unloading_add_table(WeakTable *table);
 
+/* No loader is freed between these two. For a thread that is not attached. */
+void unloading_hold_off(void);
+void unloading_allow(void);
+
 /* For the finalizer's thread. */
 MAY_GC void unloading_free_ended(Thread *self);

@@ -94,6 +94,18 @@ static void set_mode(Emitter *emitter, int32_t mode)
     x64_binary(&emitter->code, X64_MOV, 4, THREAD_FIELD(mode), x64_immediate(mode));
 }
 
+static void enter_native_mode(Emitter *emitter)
+{
+    Assembler *code = &emitter->code;
+    X64Label ready = x64_new_label(code);
+    set_mode(emitter, MODE_NATIVE);
+    x64_binary(code, X64_CMP, 4, THREAD_FIELD(sampling), x64_immediate(SAMPLING_OFF));
+    x64_jump(code, CC_EQUAL, ready);
+    x64_unary(code, X64_CALL, 4,
+              emit_absolute(emitter, (const void *)&helper_table[HELPER_NATIVE_ENTRY], VALUE_SCRATCH));
+    x64_bind(code, ready);
+}
+
 static void raise_if_failed(Emitter *emitter)
 {
     Assembler *code = &emitter->code;
@@ -111,7 +123,7 @@ static void call_c(Emitter *emitter, const IrInst *inst, uint32_t vector_count)
     x64_move_constant(code, RAX, vector_count);
     set_anchor(emitter, return_address);
     if (call->kind == CALL_NATIVE)
-        set_mode(emitter, MODE_NATIVE);
+        enter_native_mode(emitter);
     X64Operand target =
         call->target ? emit_absolute(emitter, call->target, CELL_REGISTER) : x64_register(CELL_REGISTER);
     x64_unary(code, X64_CALL, 4, target);

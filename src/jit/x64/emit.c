@@ -1,4 +1,5 @@
 /* What jit/regalloc/target.h asks of x86-64: the demands of each operation, and the function that emits it. */
+#include "base/options.h"
 #include "jit/x64/emitter.h"
 
 #include "jit/regalloc/journal.h"
@@ -208,6 +209,10 @@ static void emit_and_record(Emitter *emitter, const IrInst *inst, Location resul
 
 void target_emit(Codegen *gen, const IrInst *inst, Location result)
 {
+    /* A sample may land anywhere, and has to find the inlined method, or for a profile the line. */
+    const Position *last = gen->positions.count ? &gen->positions.items[gen->positions.count - 1] : NULL;
+    if (UNLIKELY(options.is_profiling) || inst->inline_frame != (last ? last->inline_frame : 0))
+        emit_position((Emitter *)gen, inst);
     if (UNLIKELY(gen->journal))
         emit_and_record((Emitter *)gen, inst, result);
     else

@@ -33,6 +33,19 @@ ROUTINE stub_raise
     ud2
 END stub_raise
 
+ROUTINE stub_native_entry
+    lock or dword ptr [rsp - 8], 0 /* the mode must be seen before the sampler's state is read */
+    cmp dword ptr [r15 + THREAD_SAMPLING], SAMPLING_IS_IDLE
+    ja 1f
+    ret
+1:  BEGIN_SAVING
+    FINISH_SAVING
+    mov rdi, r15
+    call thread_outwait_sample
+    RESTORE_SAVED
+    ret
+END stub_native_entry
+
 ROUTINE stub_native_return
     BEGIN_SAVING
     FINISH_SAVING

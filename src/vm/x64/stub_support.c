@@ -10,6 +10,8 @@
 CHECK_OFFSET(THREAD_ANCHOR_FRAME, Thread, mutator.anchor.frame);
 CHECK_OFFSET(THREAD_ANCHOR_PC, Thread, mutator.anchor.pc);
 CHECK_OFFSET(THREAD_ANCHOR_REGISTERS, Thread, mutator.anchor.registers);
+CHECK_OFFSET(THREAD_SAMPLING, Thread, mutator.sampling);
+_Static_assert(SAMPLING_IS_IDLE == SAMPLING_WATCHED, "no signal is coming in this state or below");
 CHECK_OFFSET(THREAD_BOUNDARY, Thread, boundary);
 CHECK_OFFSET(BOUNDARY_FRAME, Boundary, frame);
 CHECK_OFFSET(CELL_DATA, Cell, data);

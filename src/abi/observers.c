@@ -1,0 +1,3 @@
+#include "abi/observers.h"
+
+Observers observers;
