@@ -21,12 +21,14 @@ find_library(MD_LIBRARY libmd.a REQUIRED)
 
 # One library for each layer, lowest first. A layer links, and may include, only those before it.
 set(below ${JSON_C_LIBRARY} ${MD_LIBRARY} pthread m dl)
-foreach(layer base os abi metadata types gc jit vm interop check corelib host)
+foreach(layer base os abi metadata types gc jit vm interop trace check corelib host)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${layer}/*.c src/${layer}/*.S)
     add_library(${layer} STATIC ${sources})
     target_link_libraries(${layer} PUBLIC ${below})
     set(below ${layer})
 endforeach()
+
+set_source_files_properties(src/trace/flame_graph.S PROPERTIES OBJECT_DEPENDS ${PROJECT_SOURCE_DIR}/src/trace/flame_graph.html)
 
 # Nothing refers to CoreLib's entry points by symbol, so a program that runs managed code takes that layer whole.
 add_library(runtime INTERFACE)

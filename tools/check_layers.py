@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # Lowest first, as in docs/architecture.md.
-LAYERS = ["base", "os", "abi", "metadata", "types", "gc", "jit", "vm", "interop", "check", "corelib", "host", "cli"]
+LAYERS = ["base", "os", "abi", "metadata", "types", "gc", "jit", "vm",
+          "interop", "trace", "check", "corelib", "host", "cli"]
 # The collector knows objects only by size and reference map.
 FORBIDDEN = {("gc", "metadata"), ("gc", "types")}
 INCLUDE = re.compile(r'\s*#\s*include\s*(["<])([^">]+)')

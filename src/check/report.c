@@ -5,10 +5,9 @@
 
 #include "check/check.h"
 #include "check/hooks.h"
-#include "metadata/pdb.h"
-#include "os/files.h"
 #include "types/assembly.h"
 #include "types/names.h"
+#include "types/source_lines.h"
 #include "vm/code_table.h"
 #include "vm/stack_walk.h"
 
@@ -36,26 +35,11 @@ const Type *report_lasting_type(const Object *object)
     return loader_is_collectible(type->loader) ? NULL : type;
 }
 
-static bool find_line(const LogicalFrame *frame, SourceLine *line)
-{
-    const char *path = frame->method->module->assembly->path;
-    if (!path || !frame->method->token || frame->il_offset == NO_IL_OFFSET)
-        return false;
-    Bytes symbols;
-    Error ignored;
-    error_clear(&ignored);
-    if (!file_map(arena_format(&arena, "%s.pdb", path_without_extension(&arena, path)), &symbols, &ignored))
-        return false;
-    bool is_found = pdb_find_line(&arena, symbols, frame->method->token, frame->il_offset, line);
-    file_unmap(symbols);
-    return is_found;
-}
-
 static const char *describe_frame(const LogicalFrame *frame)
 {
     const char *name = names_method(&arena, frame->method);
     SourceLine line;
-    if (find_line(frame, &line))
+    if (method_find_source_line(&arena, frame->method, frame->il_offset, &line))
         return arena_format(&arena, "%s at %s:%u", name, line.path, line.line);
     if (check_is_users(frame->method))
         return arena_format(&arena, "%s at IL offset %#x (no .pdb file gives its line)", name, frame->il_offset);

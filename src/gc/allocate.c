@@ -120,7 +120,6 @@ static MAY_GC uint8_t *allocate_under_stress(const Request *request, const void 
     collect_before_allocation(self, place);
     const uint8_t *buffer = mutators_find(self)->buffer;
     uint8_t *memory = self->allocation_next;
-    const uint8_t *buffer_end = self->allocation_end;
     if (is_fixed(request) || is_large(request) || !buffer || request->size > (size_t)(buffer + BLOCK_SIZE - memory))
         return allocate_slowly(request);
     self->allocation_next = memory + request->size;
@@ -143,6 +142,7 @@ Object *gc_allocate(Mutator *self, const MethodTable *table, size_t length, unsi
     if (has_elements && length > ARRAY_MAX_LENGTH)
         return fail(err);
     Request request = {self, instance_size(table, length), flags, table->references != NULL};
+    const uint8_t *buffer_end = self->allocation_end;
     uint8_t *memory = self->allocation_next;
     if (!is_fixed(&request) && !is_large(&request) && request.size <= (size_t)(self->allocation_end - memory))
         self->allocation_next = memory + request.size;

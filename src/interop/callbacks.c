@@ -8,6 +8,7 @@
 #include "vm/cells.h"
 #include "vm/delegates.h"
 #include "vm/monitor.h"
+#include "vm/thread_roster.h"
 
 typedef struct Callback {
     NativeReceiver receiver;
@@ -80,6 +81,7 @@ static void receive(NativeReceiver *receiver, NativeCall *native_call)
     RawCall call = {.general = {(uintptr_t)native_call, (uintptr_t)delegate}};
     vm_call_raw_top(callback->stub, &call);
     thread_enter_native(self);
+    thread_outwait_sample(self);
 }
 
 static Callback *new_callback(Method *callee, Cell *stub, Error *err)

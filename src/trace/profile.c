@@ -1,0 +1,144 @@
+#include "trace/profile.h"
+
+#include "abi/observers.h"
+#include "gc/statistics.h"
+#include "os/clock.h"
+#include "os/sampling.h"
+#include "trace/profile_writers.h"
+#include "trace/sample_walk.h"
+#include "types/names.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+typedef struct Format {
+    const char *pattern;
+    ProfileWriter *write;
+} Format;
+
+static const Format formats[] = {
+    {"*.html", write_flame_graph},
+    {"*.collapsed", write_collapsed_stacks},
+    {"*.speedscope.json", write_speedscope},
+};
+
+static const char *const activity_labels[ACTIVITY_COUNT] = {
+    [ACTIVITY_COMPILING] = "[compiler]",
+    [ACTIVITY_COLLECTING] = "[collector]",
+};
+
+static struct {
+    Mutex lock; /* for the tree, and for finishing once */
+    ProfileRequest request;
+    const Format *format;
+    FILE *file; /* null once written */
+    SampleSink sink;
+    CallTree tree;
+    uint64_t started;
+    uint64_t by_activity[ACTIVITY_COUNT];
+    uint64_t waiting;
+} profile;
+
+static void receive_sample(MAYBE_UNUSED SampleSink *sink, const Sample *sample)
+{
+    bool is_waiting = sample->kind == SAMPLE_WAITING;
+    /* The runtime's own threads wait for work all the time. */
+    if (is_waiting && sample->frame_count == 0)
+        return;
+    ++*(is_waiting ? &profile.waiting : &profile.by_activity[sample->activity]);
+    call_tree_add(&profile.tree, sample, is_waiting ? "[waiting]" : activity_labels[sample->activity], 1);
+}
+
+/* The object stands for all that its thread has allocated since the last such one. The chance of being the object
+ * that overflows a buffer is in proportion to size, so the weights come out right. */
+static void receive_allocation(Mutator *self, const Object *object)
+{
+    static _Thread_local uint64_t counted;
+    static RawSample raw;
+    static SampledFrame frames[SAMPLE_MOST_FRAMES];
+    uint64_t allocated = gc_bytes_allocated_by(self);
+    size_t size = object_size(object);
+    /* A large object takes nothing from the buffer, so it stands for itself alone. */
+    uint64_t weight = size >= LARGE_OBJECT_SIZE ? size : allocated - MIN(counted, allocated);
+    counted += weight;
+    Arena scratch = arena_open();
+    mutex_lock(&profile.lock);
+    if (profile.file && sample_walk_from_anchor((Thread *)self, &raw)) {
+        Sample sample = sample_resolve(&raw, 0, frames);
+        call_tree_add(&profile.tree, &sample, arena_format(&scratch, "new %s", names_type(&scratch, type_of(object))),
+                      weight);
+    }
+    mutex_unlock(&profile.lock);
+    arena_close(&scratch);
+}
+
+static void write_totals(FILE *file)
+{
+    const CallTree *tree = &profile.tree;
+    double seconds = (double)(clock_nanoseconds() - profile.started) / NANOSECONDS_PER_SECOND;
+    double percent = 100.0 / (double)MAX(tree->total, 1u);
+    if (profile.request.counts_allocations) {
+        fprintf(file, "\nclaret profile: %.1f MB allocated in %.2f s\n", (double)tree->total / 1e6, seconds);
+        return;
+    }
+    fprintf(file,
+            "\nclaret profile: %" PRIu64
+            " samples at %u Hz in %.2f s: program %.1f%%, collector %.1f%%, compiler %.1f%%",
+            tree->total, profile.request.rate, seconds, (double)profile.by_activity[ACTIVITY_PROGRAM] * percent,
+            (double)profile.by_activity[ACTIVITY_COLLECTING] * percent,
+            (double)profile.by_activity[ACTIVITY_COMPILING] * percent);
+    if (profile.request.includes_waiting)
+        fprintf(file, ", waiting %.1f%%", (double)profile.waiting * percent);
+    fputc('\n', file);
+}
+
+static void finish(void)
+{
+    sampler_remove(&profile.sink);
+    mutex_lock(&profile.lock);
+    if (profile.file) {
+        write_totals(stderr);
+        write_summary(stderr, &profile.tree);
+        profile.format->write(profile.file, &profile.tree);
+        bool has_failed = ferror(profile.file);
+        if (fclose(profile.file) != 0 || has_failed)
+            fprintf(stderr, "\nclaret: cannot write %s: %s\n", profile.request.path, strerror(errno));
+        else
+            fprintf(stderr, "\nwritten to %s\n", profile.request.path);
+        profile.file = NULL;
+    }
+    mutex_unlock(&profile.lock);
+}
+
+static const Format *find_format(const char *path, Error *err)
+{
+    for (const Format *format = formats; format != formats + COUNT_OF(formats); format++) {
+        if (text_matches(format->pattern, path))
+            return format;
+    }
+    error_set(err, ERR_ARGUMENT, "the name %s must end in .html, .collapsed, .speedscope.json or .nettrace", path);
+    return NULL;
+}
+
+bool profile_start(const ProfileRequest *request, Error *err)
+{
+    profile.request = *request;
+    profile.format = find_format(request->path, err);
+    if (!profile.format)
+        return false;
+    profile.file = fopen(request->path, "we");
+    if (!profile.file)
+        return error_set(err, ERR_ARGUMENT, "cannot write %s: %s", request->path, strerror(errno));
+    call_tree_open(&profile.tree, request->application, request->counts_allocations ? "bytes" : "samples");
+    profile.started = clock_nanoseconds();
+    observers.process_end = finish;
+    os_before_termination(finish);
+    if (request->counts_allocations) {
+        observers.allocation = receive_allocation;
+        return true;
+    }
+    profile.sink =
+        (SampleSink){.receive = receive_sample, .rate = request->rate, .wants_waiting = request->includes_waiting};
+    return sampler_add(&profile.sink, err);
+}
