@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "abi/observers.h"
+#include "base/map.h"
 #include "base/options.h"
 #include "gc/alerts.h"
 #include "gc/collect.h"
@@ -35,6 +36,15 @@ static size_t charge(const Request *request)
     return is_fixed(request) && !is_large(request) ? request->size : align_up(request->size, BLOCK_SIZE);
 }
 
+/* An observer sees the object that overflows each buffer. Were they all one size, a loop that allocates the same
+ * things over and over would always overflow at the same one. */
+static size_t unused_tail(void)
+{
+    if (LIKELY(!observers.allocation))
+        return 0;
+    return hash_combine(0, mutators.bytes_allocated) % (BLOCK_SIZE / 4) & ~(size_t)7;
+}
+
 static uint8_t *take_buffer(Attachment *attachment, const Request *request)
 {
     BlockIndex index = heap_acquire_small(AGE_NEW);
@@ -43,7 +53,8 @@ static uint8_t *take_buffer(Attachment *attachment, const Request *request)
     mutators_retire_buffer(attachment);
     attachment->buffer = block_start(index);
     request->mutator->allocation_next = block_start(index) + request->size;
-    request->mutator->allocation_end = options.gc_stress ? request->mutator->allocation_next : block_start(index + 1);
+    request->mutator->allocation_end =
+        options.gc_stress ? request->mutator->allocation_next : block_start(index + 1) - unused_tail();
     return block_start(index);
 }
 

@@ -16,9 +16,9 @@ from harness import BUILD, CLARET, TESTS, run, sdk
 HOSTILE_NAME = '</script><img src=x onerror="document.body.remove()">;"\\'
 # Runs in the page: searches, zooms in on the first match, and leaves what it saw in the title.
 PAGE_DRIVER = """<script>
-const search = document.getElementById("search");
-search.value = "IMG SRC";
-search.dispatchEvent(new Event("input"));
+const box = document.getElementById("search");
+box.value = "IMG SRC";
+box.dispatchEvent(new Event("input"));
 document.querySelector(".match").click();
 const match = document.querySelector(".match");
 document.title = encodeURIComponent(JSON.stringify({name: match.textContent, width: match.style.width,
@@ -29,6 +29,10 @@ document.title = encodeURIComponent(JSON.stringify({name: match.textContent, wid
 
 def workload():
     return sdk.build([TESTS / "cli" / "profiled.cs"], BUILD / "programs")
+
+
+def stop_ignoring_interrupts():
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def read_collapsed(path):
@@ -71,7 +75,8 @@ class Profile(unittest.TestCase):
                              ("filter", "Catch;Program::Fail;Program::Catch;Program::Filter")):
             stacks = self.stacks(name, "--tier=baseline")
             self.assertGreater(weight(stacks, "Compute"), 0)
-            self.assertEqual(weight(stacks, "Compute"), weight(stacks, f"^Program::Main;Program::{middle};Program::Compute"))
+            whole = f"^Program::Main;Program::{middle};Program::Compute"
+            self.assertEqual(weight(stacks, "Compute"), weight(stacks, whole))
 
     def test_system_calls_are_not_interrupted(self):
         self.profile("sleep")
@@ -89,15 +94,16 @@ class Profile(unittest.TestCase):
 
     def test_allocations_are_weighed_by_size(self):
         stacks = self.stacks("allocate", "--alloc")
-        longs, chars = (weight(stacks, rf"Allocate;new System.{name}\[\]$") for name in ("Int64", "Byte"))
-        self.assertAlmostEqual(longs / (longs + chars), 0.75, delta=0.1)
+        longs, others = (weight(stacks, rf"Allocate;new System.{name}\[\]$") for name in ("Int64", "Byte"))
+        self.assertAlmostEqual(longs / (longs + others), 0.75, delta=0.1)
 
     def test_names_stay_text(self):
         self.assertGreater(weight(self.stacks(HOSTILE_NAME), re.escape(HOSTILE_NAME.replace(";", "_"))), 0)
         document = json.loads(self.profile(HOSTILE_NAME, file="p.speedscope.json").read_text())
-        self.assertIn({"name": f"Program::{HOSTILE_NAME}"}, document["shared"]["frames"])
+        self.assertIn({"name": f"<Module>::{HOSTILE_NAME}"}, document["shared"]["frames"])
         [profile] = document["profiles"]
-        self.assertEqual((len(profile["samples"]), sum(profile["weights"])), (len(profile["weights"]), profile["endValue"]))
+        self.assertEqual(len(profile["samples"]), len(profile["weights"]))
+        self.assertEqual(sum(profile["weights"]), profile["endValue"])
 
     def test_the_flame_graph_searches_and_zooms_in_a_browser(self):
         page = self.profile(HOSTILE_NAME, file="p.html")
@@ -105,16 +111,17 @@ class Profile(unittest.TestCase):
         flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
                  "--disable-component-update", "--disable-sync", f"--user-data-dir={self.folder / 'browser'}"]
         flags += ["--no-sandbox"] if os.geteuid() == 0 else []
-        dump = subprocess.run(["chromium", *flags, "--dump-dom", page.as_uri()], capture_output=True, text=True, check=True)
+        command = ["chromium", *flags, "--dump-dom", page.as_uri()]
+        dump = subprocess.run(command, capture_output=True, text=True, check=True)
         seen = json.loads(urllib.parse.unquote(re.search("<title>(.*?)</title>", dump.stdout)[1]))
         self.assertRegex(seen.pop("matched"), r"^[1-9][\d.]*% matched$")
-        self.assertEqual(seen, {"name": f"Program::{HOSTILE_NAME}", "width": "100%", "images": 0, "above": 2})
+        self.assertEqual(seen, {"name": f"<Module>::{HOSTILE_NAME}", "width": "100%", "images": 0, "above": 2})
 
     def test_an_interrupted_or_failing_program_leaves_its_profile(self):
         path = self.folder / "p.collapsed"
         command = [CLARET, "profile", "--rate=4000", "-o", path, workload()]
         with subprocess.Popen([*command, "compute", "600000"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
-                              env=sdk.clean_environment(), preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as child:
+                              env=sdk.clean_environment(), preexec_fn=stop_ignoring_interrupts) as child:
             child.stdout.readline()
             child.send_signal(signal.SIGINT)
         self.assertEqual(child.returncode, -signal.SIGINT)
