@@ -25,6 +25,8 @@ const char *text_string(const Text *text);
 uint32_t utf8_decode(const uint8_t **cursor, const uint8_t *end);
 
 size_t utf16_length(const uint16_t *terminated);
+/* Null gives null. */
+char *utf16_string_to_utf8(Arena *arena, const uint16_t *terminated);
 /* Both results are NUL-terminated. `length`, which may be null, receives the count without the NUL. */
 char *utf16_to_utf8(Arena *arena, const uint16_t *units, size_t count);
 uint16_t *utf8_to_utf16(Arena *arena, const char *bytes, size_t count, size_t *length);

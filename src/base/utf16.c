@@ -56,6 +56,11 @@ char *utf16_to_utf8(Arena *arena, const uint16_t *units, size_t count)
     return bytes;
 }
 
+char *utf16_string_to_utf8(Arena *arena, const uint16_t *terminated)
+{
+    return terminated ? utf16_to_utf8(arena, terminated, utf16_length(terminated)) : NULL;
+}
+
 /* Follows table 3-7 of the Unicode standard. An ill-formed sequence ends before the first byte that cannot belong. */
 uint32_t utf8_decode(const uint8_t **cursor, const uint8_t *end)
 {

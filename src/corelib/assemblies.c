@@ -151,7 +151,7 @@ static void get_module(QCallAssembly target, const uint16_t *name, ObjectHandleO
         return;
     }
     Arena scratch = arena_open();
-    const char *wanted = utf16_to_utf8(&scratch, name, utf16_length(name));
+    const char *wanted = utf16_string_to_utf8(&scratch, name);
     if (strcasecmp(wanted, md_string(metadata_of(target), MD_MODULE_NAME, 1)) == 0)
         stack_handle_set(result, module_object(target.assembly->module, err));
     arena_close(&scratch);

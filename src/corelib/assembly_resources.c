@@ -60,7 +60,7 @@ static MAY_GC bool find_resource(Assembly *assembly, const uint16_t *name, Resou
     if (!name[0])
         return error_set(err, ERR_ARGUMENT, "String cannot have zero length.");
     Arena scratch = arena_open();
-    bool searched = search(assembly, utf16_to_utf8(&scratch, name, utf16_length(name)), found, err);
+    bool searched = search(assembly, utf16_string_to_utf8(&scratch, name), found, err);
     arena_close(&scratch);
     return searched && found->row;
 }

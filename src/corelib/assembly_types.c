@@ -72,8 +72,8 @@ static void get_type_any_case(QCallAssembly target, const uint16_t *name, const 
     Arena scratch = arena_open();
     const char **nested = ARENA_ARRAY(&scratch, const char *, nested_count);
     for (int32_t i = 0; i < nested_count; i++)
-        nested[i] = utf16_to_utf8(&scratch, nested_names[i], utf16_length(nested_names[i]));
-    const char *outer = utf16_to_utf8(&scratch, name, utf16_length(name));
+        nested[i] = utf16_string_to_utf8(&scratch, nested_names[i]);
+    const char *outer = utf16_string_to_utf8(&scratch, name);
     TypeQuery query = {module_lookup_type_any_case, outer, nested, nested_count};
     stack_handle_set(result, find_type(&scratch, target.assembly->module, &query, err));
     arena_close(&scratch);

@@ -32,11 +32,6 @@ static void lock_variables(void)
         VECTOR_PUSH(&list_arena, &variables, (Variable){*text, false});
 }
 
-static char *to_utf8(Arena *arena, const uint16_t *text)
-{
-    return utf16_to_utf8(arena, text, utf16_length(text));
-}
-
 static Variable *find_variable(const char *name)
 {
     size_t length = strlen(name);
@@ -56,7 +51,7 @@ static uint32_t get_variable(const uint16_t *name, uint16_t *buffer, uint32_t ca
     size_t length = 0;
     const uint16_t *value = NULL;
     lock_variables();
-    const Variable *variable = find_variable(to_utf8(&scratch, name));
+    const Variable *variable = find_variable(utf16_string_to_utf8(&scratch, name));
     if (variable) {
         const char *text = strchr(variable->text, '=') + 1;
         value = utf8_to_utf16(&scratch, text, strlen(text), &length);
@@ -83,8 +78,8 @@ static void remove_variable(Variable *variable)
 static WideBool set_variable(const uint16_t *wide_name, const uint16_t *value)
 {
     Arena scratch = arena_open();
-    const char *name = to_utf8(&scratch, wide_name);
-    char *text = value ? strdup(arena_format(&scratch, "%s=%s", name, to_utf8(&scratch, value))) : NULL;
+    const char *name = utf16_string_to_utf8(&scratch, wide_name);
+    char *text = value ? strdup(arena_format(&scratch, "%s=%s", name, utf16_string_to_utf8(&scratch, value))) : NULL;
     bool has_memory = text || !value;
     lock_variables();
     Variable *former = find_variable(name);

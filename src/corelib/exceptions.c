@@ -71,7 +71,7 @@ static void continue_next_trace(void)
 static void print_line(Arena *arena, const uint16_t *text)
 {
     if (text)
-        (void)fprintf(stderr, "%s\n", utf16_to_utf8(arena, text, utf16_length(text)));
+        (void)fprintf(stderr, "%s\n", utf16_string_to_utf8(arena, text));
 }
 
 static void fail_fast(MAYBE_UNUSED StackCrawlMarkHandle mark, const uint16_t *message, ObjectHandleOnStack exception,

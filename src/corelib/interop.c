@@ -10,11 +10,6 @@
 
 /* NativeLibrary */
 
-static const char *to_utf8(Arena *arena, const uint16_t *text)
-{
-    return utf16_to_utf8(arena, text, utf16_length(text));
-}
-
 /* What a program's own resolver throws gets through in any case. */
 static void forgive_absence(WideBool throws, Error *err)
 {
@@ -25,7 +20,7 @@ static void forgive_absence(WideBool throws, Error *err)
 static void *load_from_path(const uint16_t *path, WideBool throws, Error *err)
 {
     Arena arena = arena_open();
-    void *library = library_load_path(to_utf8(&arena, path), err);
+    void *library = library_load_path(utf16_string_to_utf8(&arena, path), err);
     arena_close(&arena);
     forgive_absence(throws, err);
     return library;
@@ -36,7 +31,7 @@ static void *load_by_name(const uint16_t *name, QCallAssembly caller, WideBool h
 {
     SearchPath search = has_flags ? (SearchPath){true, flags} : library_search_path(caller.assembly->module, 0);
     Arena arena = arena_open();
-    void *library = library_load_name(to_utf8(&arena, name), caller.assembly, search, err);
+    void *library = library_load_name(utf16_string_to_utf8(&arena, name), caller.assembly, search, err);
     arena_close(&arena);
     forgive_absence(throws, err);
     return library;
@@ -45,7 +40,7 @@ static void *load_by_name(const uint16_t *name, QCallAssembly caller, WideBool h
 static const void *get_symbol(void *library, const uint16_t *name, WideBool throws, Error *err)
 {
     Arena arena = arena_open();
-    const char *text = to_utf8(&arena, name);
+    const char *text = utf16_string_to_utf8(&arena, name);
     const void *symbol = library_symbol(library, text);
     if (!symbol && throws)
         error_set(err, ERR_ENTRY_POINT_NOT_FOUND, "Unable to find an entry point named '%s' in shared library.", text);

@@ -25,16 +25,11 @@ typedef struct NameParts {
 enum { HASH_ALGORITHM_SHA1 = 0x8004 };
 enum { ACCESS_COLLECT = 0x8 }; /* in AssemblyBuilderAccess */
 
-static const char *to_utf8(Arena *arena, const uint16_t *text)
-{
-    return text ? utf16_to_utf8(arena, text, utf16_length(text)) : NULL;
-}
-
 static bool read_name(Arena *arena, const NameParts *parts, AssemblyName *name, Error *err)
 {
     *name = (AssemblyName){
-        .name = to_utf8(arena, parts->name),
-        .culture = to_utf8(arena, parts->culture),
+        .name = utf16_string_to_utf8(arena, parts->name),
+        .culture = utf16_string_to_utf8(arena, parts->culture),
         .flags = parts->flags,
         .key = {parts->key, (size_t)parts->key_size},
     };
@@ -118,7 +113,8 @@ static void load_from_path(LoadContext *context, const uint16_t *path, const uin
                            ObjectHandleOnStack result, Error *err)
 {
     Arena scratch = arena_open();
-    return_assembly(result, binder_load_file(context, to_utf8(&scratch, path ? path : native_image_path), err), err);
+    return_assembly(
+        result, binder_load_file(context, utf16_string_to_utf8(&scratch, path ? path : native_image_path), err), err);
     arena_close(&scratch);
 }
 

@@ -70,8 +70,7 @@ static Waitable *open_named(const uint16_t *name, unsigned flags, char *details,
 {
     Arena arena = arena_open();
     NamedMutex *mutex = NULL;
-    NamedStatus status =
-        named_mutex_open(thread_self(), utf16_to_utf8(&arena, name, utf16_length(name)), flags, &mutex);
+    NamedStatus status = named_mutex_open(thread_self(), utf16_string_to_utf8(&arena, name), flags, &mutex);
     if (details_size)
         (void)snprintf(details, details_size, "%s", status == NAMED_OPEN_FAILED ? strerror(errno) : "");
     arena_close(&arena);

@@ -92,7 +92,7 @@ static Answer may_use(const Method *caller, const Type *declarer, uint32_t acces
     return ANSWER_NO;
 }
 
-static Answer may_see_definition(const Method *caller, const Type *type, Error *err)
+uint32_t access_of_type(uint32_t attributes)
 {
     static const uint8_t accesses[TYPE_ATTR_VISIBILITY_MASK + 1] = {
         [TYPE_ATTR_NOT_PUBLIC] = ACCESS_ASSEMBLY,
@@ -104,6 +104,11 @@ static Answer may_see_definition(const Method *caller, const Type *type, Error *
         [TYPE_ATTR_NESTED_FAMILY_AND_ASSEMBLY] = ACCESS_FAMILY_AND_ASSEMBLY,
         [TYPE_ATTR_NESTED_FAMILY_OR_ASSEMBLY] = ACCESS_FAMILY_OR_ASSEMBLY,
     };
+    return accesses[attributes & TYPE_ATTR_VISIBILITY_MASK];
+}
+
+static Answer may_see_definition(const Method *caller, const Type *type, Error *err)
+{
     if (type->module == caller->module && module_is_prechecked(type->module))
         return ANSWER_YES;
     for (uint32_t depth = 0; depth < MD_NESTING_LIMIT; depth++) {
@@ -111,7 +116,7 @@ static Answer may_see_definition(const Method *caller, const Type *type, Error *
         const Type *enclosing = token ? type_from_definition(type->module, token, err) : type;
         if (!enclosing)
             return ANSWER_FAILED;
-        Answer answer = may_use(caller, enclosing, accesses[type->attributes & TYPE_ATTR_VISIBILITY_MASK], err);
+        Answer answer = may_use(caller, enclosing, access_of_type(type->attributes), err);
         if (answer != ANSWER_YES || !token)
             return answer;
         type = enclosing;

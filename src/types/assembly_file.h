@@ -8,8 +8,8 @@ typedef struct AssemblyFile {
     AssemblyName name;
     PeImage image;
     Metadata md;
-    const char *path; /* null unless it is a mapped file; borrowed */
-    void *copy;       /* the bytes of one that came from memory */
+    const char *path;               /* null unless it is a mapped file; borrowed */
+    void *copy;                     /* the bytes of one that came from memory */
     const DynamicIdentity *dynamic; /* null unless it is an AssemblyBuilder's; borrowed */
 } AssemblyFile;
 

@@ -116,8 +116,7 @@ uint32_t module_find_nested_type(Module *module, uint32_t enclosing_row, const c
     return token_row(module_lookup_type(module, token_make(MD_TYPE_DEF, enclosing_row), name_space, name));
 }
 
-bool module_lacks_type(const Module *module, const char *name_space, const char *name, const char *reason,
-                            Error *err)
+bool module_lacks_type(const Module *module, const char *name_space, const char *name, const char *reason, Error *err)
 {
     Arena scratch = arena_open();
     const char *full_name = arena_format(&scratch, "%s%s%s", name_space, *name_space ? "." : "", name);

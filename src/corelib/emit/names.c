@@ -4,7 +4,7 @@
 
 char *emit_name(Arena *arena, const uint16_t *name)
 {
-    return name ? utf16_to_utf8(arena, name, utf16_length(name)) : arena_string(arena, "");
+    return name ? utf16_string_to_utf8(arena, name) : arena_string(arena, "");
 }
 
 SplitName emit_split_name(char *full_name)

@@ -1,6 +1,7 @@
 /* corelib/reflection/visibility.c: Type.IsVisible, and which custom attributes reflection shows. */
 #include "corelib/reflection/results.h"
 #include "metadata/blob.h"
+#include "types/access.h"
 #include "types/assembly.h"
 
 /* Who is looking. With no assembly, it is the public at large. */
@@ -25,21 +26,11 @@ static bool grants_access(const Viewer *viewer, const Assembly *target, unsigned
 
 static bool sees_definition(const Viewer *viewer, const Type *type)
 {
-    static const uint8_t access_by_visibility[] = {
-        [TYPE_ATTR_NOT_PUBLIC] = ACCESS_ASSEMBLY,
-        [TYPE_ATTR_PUBLIC] = ACCESS_PUBLIC,
-        [TYPE_ATTR_NESTED_PUBLIC] = ACCESS_PUBLIC,
-        [TYPE_ATTR_NESTED_PRIVATE] = ACCESS_PRIVATE,
-        [TYPE_ATTR_NESTED_FAMILY] = ACCESS_FAMILY,
-        [TYPE_ATTR_NESTED_ASSEMBLY] = ACCESS_ASSEMBLY,
-        [TYPE_ATTR_NESTED_FAMILY_AND_ASSEMBLY] = ACCESS_FAMILY_AND_ASSEMBLY,
-        [TYPE_ATTR_NESTED_FAMILY_OR_ASSEMBLY] = ACCESS_FAMILY_OR_ASSEMBLY,
-    };
     const Metadata *md = &type->module->md;
     uint32_t row = token_row(type->token);
     for (unsigned depth = 0; row && depth < MD_NESTING_LIMIT; depth++) {
-        uint32_t visibility = md_cell(md, MD_TYPE_DEF_FLAGS, row) & TYPE_ATTR_VISIBILITY_MASK;
-        if (!grants_access(viewer, type_assembly(type), access_by_visibility[visibility]))
+        uint32_t access = access_of_type(md_cell(md, MD_TYPE_DEF_FLAGS, row));
+        if (!grants_access(viewer, type_assembly(type), access))
             return false;
         row = md_enclosing_type(md, row);
     }

@@ -214,7 +214,8 @@ void import_typed_reference(Importer *im, IlOpcode opcode, Type *type)
         lower_known_call(im, known_method(&METHOD_TYPED_REFERENCE_VALUE), arguments);
     } else {
         Place reference = value_spill(im, operand, known_type(&TYPE_TYPED_REFERENCE));
-        IrInst *handle = build_load(im, place_plus(reference, known_field(&FIELD_TYPED_REFERENCE_TYPE)->offset), TY_I64);
+        IrInst *handle =
+            build_load(im, place_plus(reference, known_field(&FIELD_TYPED_REFERENCE_TYPE)->offset), TY_I64);
         lower_known_call(im, known_method(&METHOD_TYPE_HANDLE_FROM_NATIVE), (Value[]){value_scalar(handle, NULL)});
     }
 }

@@ -2,6 +2,8 @@
  * A claim is carried back through moves, safepoints and phis until a step makes it true, or shows it to be false. */
 #include "jit/verify/allocation.h"
 
+#include <stdlib.h>
+
 #include "jit/verify/frame.h"
 
 enum { UNREPORTED = -1, FIRST_TABLE_SIZE = 256 };
@@ -30,6 +32,7 @@ typedef struct Prover {
     Error *err;
     const Safepoint **maps; /* by value id; null unless the instruction is a safepoint */
     bool *becomes_byref;    /* by value id: an integer that a phi turns into a byref */
+    uint64_t *listings;     /* a `listing` for each of the code's slots, sorted, so that a large map is not scanned */
     VECTOR(Obligation) work;
     Obligation *seen; /* a hash set, at most half full */
     uint32_t seen_count;
@@ -80,7 +83,37 @@ static Verdict refute(Prover *prover, const Claim *claim, const IrInst *culprit,
     return VERDICT_REFUTED;
 }
 
-/* One step back */
+/* Looking a place up in a map */
+
+static uint64_t listing(Location location, uint32_t index)
+{
+    return (uint64_t)(uint32_t)location << 32 | index;
+}
+
+static int compare_listings(const void *left, const void *right)
+{
+    uint64_t first = *(const uint64_t *)left;
+    uint64_t second = *(const uint64_t *)right;
+    return (first > second) - (first < second);
+}
+
+static void index_slots(Prover *prover)
+{
+    const Code *code = prover->code;
+    prover->listings = ARENA_ARRAY(&prover->arena, uint64_t, code->slot_count + 1);
+    for (uint32_t i = 0; i < code->slot_count; i++)
+        prover->listings[i] = listing(frame_slot_offset(code->slots[i]), i);
+    qsort(prover->listings, code->slot_count, sizeof *prover->listings, compare_listings);
+    prover->listings[code->slot_count] = UINT64_MAX; /* ends every search */
+}
+
+static uint64_t first_listing_from(const Prover *prover, uint64_t wanted)
+{
+    const uint64_t *first = prover->listings;
+    for (uint32_t count = prover->code->slot_count + 1; count > 1; count -= count / 2)
+        first += first[count / 2 - 1] < wanted ? count / 2 : 0;
+    return *first;
+}
 
 /* The type that the map gives a place, or UNREPORTED. */
 static int reported_type(const Prover *prover, const Safepoint *map, Location location)
@@ -90,13 +123,13 @@ static int reported_type(const Prover *prover, const Safepoint *map, Location lo
             return TY_REF;
         return map->byref_registers & register_bit(location) ? TY_BYREF : UNREPORTED;
     }
-    for (uint32_t i = 0; i < map->slot_count; i++) {
-        FrameSlot slot = prover->code->slots[map->first_slot + i];
-        if (frame_slot_offset(slot) == location)
-            return frame_slot_kind(slot) == SLOT_REFERENCE ? TY_REF : TY_BYREF;
-    }
-    return UNREPORTED;
+    uint64_t found = first_listing_from(prover, listing(location, map->first_slot));
+    if (found >= listing(location, map->first_slot + map->slot_count))
+        return UNREPORTED;
+    return frame_slot_kind(prover->code->slots[(uint32_t)found]) == SLOT_REFERENCE ? TY_REF : TY_BYREF;
 }
+
+/* One step back */
 
 static Verdict cross_safepoint(Prover *prover, Claim *claim, const IrInst *safepoint)
 {
@@ -349,6 +382,7 @@ bool verify_allocation(const IrFunction *function, const Journal *journal, const
     Prover prover = {.function = function, .journal = journal, .code = code, .arena = arena_open(), .err = err};
     prover.maps = ARENA_ARRAY(&prover.arena, const Safepoint *, function->inst_count);
     prover.becomes_byref = ARENA_ARRAY(&prover.arena, bool, function->inst_count);
+    index_slots(&prover);
     bool holds = verify_frame(&prover.arena, function, journal, code, err) && prove_function(&prover);
     arena_close(&prover.arena);
     return holds;

@@ -30,6 +30,8 @@ static void every_width_survives_a_round_trip(MAYBE_UNUSED void **state)
     const uint16_t *units = utf8_to_utf16(&arena, text, strlen(text), &length);
     assert_memory_equal(units, expected, sizeof expected);
     assert_string_equal(utf16_to_utf8(&arena, units, length), text);
+    assert_string_equal(utf16_string_to_utf8(&arena, units), text);
+    assert_null(utf16_string_to_utf8(&arena, NULL));
 }
 
 static void ill_formed_text_becomes_replacement_characters(MAYBE_UNUSED void **state)
