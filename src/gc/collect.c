@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "abi/runtime_events.h"
 #include "base/options.h"
 #include "gc/alerts.h"
 #include "gc/finalizable.h"
@@ -122,12 +123,14 @@ static bool collect_stopped_world(GcCollection collection, Cause cause, uint64_t
     if (options.verify_heap)
         verify_heap(&runtime, "before");
     history_begin(generation_of(collection, cause), cause == CAUSE_REQUEST, started);
+    RUNTIME_EVENT(collection_started, generation_of(collection, cause), cause == CAUSE_REQUEST);
     bool has_queued = run_collection(collection, cause);
     history_end();
     alerts_note_collection(collection >= GC_COLLECT_ALL);
     if (options.verify_heap)
         verify_heap(&runtime, "after");
     mutex_unlock(&heap.lock);
+    RUNTIME_EVENT(collection_ended);
     return has_queued;
 }
 
@@ -138,11 +141,15 @@ static void collect(Mutator *self, GcCollection collection, Cause cause, uint64_
     bool has_queued = false;
     Activity outer = self->activity;
     self->activity = ACTIVITY_COLLECTING;
+    RUNTIME_EVENT(pause_advanced, PAUSE_STOPPING);
     runtime.stop_world(self);
+    RUNTIME_EVENT(pause_advanced, PAUSE_STOPPED);
     if (cause != CAUSE_BUDGET || gc_collection_count(0) == seen)
         has_queued = collect_stopped_world(collection, cause, started);
+    RUNTIME_EVENT(pause_advanced, PAUSE_RESTARTING);
     runtime.restart_world(self);
     self->activity = outer;
+    RUNTIME_EVENT(pause_advanced, PAUSE_RESTARTED);
     if (has_queued)
         runtime.wake_finalizer();
     errno = saved_errno;

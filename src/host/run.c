@@ -4,6 +4,7 @@
 #include "host/components.h"
 #include "host/runtime.h"
 #include "metadata/blob.h"
+#include "trace/diagnostics.h"
 #include "types/binder.h"
 #include "types/resolve.h"
 #include "vm/call.h"
@@ -70,7 +71,7 @@ void host_run(const Application *application, int argument_count, char **argumen
     const Properties *properties = &application->properties;
     Thread *self = runtime_start(properties, err);
     Module *module = self ? load_application(application->path, err) : NULL;
-    if (!module)
+    if (!module || !diagnostics_start(self, err))
         return;
     components_start(application);
     runtime_start_corelib(properties);

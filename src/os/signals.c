@@ -99,8 +99,17 @@ void signals_close_fault_stack(void *stack)
         memory_unmap(stack, FAULT_MAPPING_SIZE);
 }
 
+static void (*abort_cleanup)(void);
+
+void signals_before_abort(void (*cleanup)(void))
+{
+    abort_cleanup = cleanup;
+}
+
 void signals_abort(void)
 {
+    if (abort_cleanup)
+        abort_cleanup();
     set_disposition(SIGABRT, SIG_DFL);
     abort();
 }

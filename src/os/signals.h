@@ -30,3 +30,5 @@ void signals_close_fault_stack(void *stack);
 
 /* Ends the process by SIGABRT, whatever handler is installed. */
 _Noreturn void signals_abort(void);
+/* Has signals_abort call this first, maybe in a signal handler. There is one such function for the process. */
+void signals_before_abort(void (*cleanup)(void));

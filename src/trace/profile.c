@@ -4,6 +4,8 @@
 #include "gc/statistics.h"
 #include "os/clock.h"
 #include "os/sampling.h"
+#include "trace/events/trace_file.h"
+#include "trace/port/port.h"
 #include "trace/profile_writers.h"
 #include "trace/sample_walk.h"
 #include "types/names.h"
@@ -109,6 +111,26 @@ static void finish(void)
         profile.file = NULL;
     }
     mutex_unlock(&profile.lock);
+    port_remove();
+}
+
+static void finish_trace(void)
+{
+    trace_file_stop();
+    port_remove();
+}
+
+/* The trace's readers make their own summaries. */
+static bool start_trace(const ProfileRequest *request, Error *err)
+{
+    if (request->counts_allocations)
+        return error_set(err, ERR_ARGUMENT, "--alloc writes .html, .collapsed or .speedscope.json, but not .nettrace");
+    if (!trace_file_start(request->path, request->rate, err))
+        return false;
+    (void)fprintf(stderr, "claret profile: tracing to %s\n", request->path);
+    observers.process_end = finish_trace;
+    os_before_termination(finish_trace);
+    return true;
 }
 
 static const Format *find_format(const char *path, Error *err)
@@ -123,6 +145,8 @@ static const Format *find_format(const char *path, Error *err)
 
 bool profile_start(const ProfileRequest *request, Error *err)
 {
+    if (text_ends_with(request->path, ".nettrace"))
+        return start_trace(request, err);
     profile.request = *request;
     profile.format = find_format(request->path, err);
     if (!profile.format)

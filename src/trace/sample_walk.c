@@ -125,7 +125,7 @@ bool sample_walk_from_anchor(const Thread *thread, RawSample *sample)
     return before.frame == after.frame && before.pc == after.pc;
 }
 
-static bool is_polling_helper(const Method *method)
+bool sample_is_polling_helper(const Method *method)
 {
     if (method->module != core_types.module)
         return false;
@@ -143,7 +143,7 @@ Sample sample_resolve(const RawSample *raw, uint64_t os_thread_id, SampledFrame 
     bool is_replaced = false;
     for (uint32_t i = 0; i < MIN(raw->count, (uint32_t)SAMPLE_MOST_FRAMES); i++) {
         const Code *code = code_table_find(raw->pcs[i] - 1);
-        if (code && !is_replaced && (sample.frame_count > 0 || !is_polling_helper(code->method)))
+        if (code && !is_replaced && (sample.frame_count > 0 || !sample_is_polling_helper(code->method)))
             frames[sample.frame_count++] = (SampledFrame){code, raw->pcs[i]};
         is_replaced = code && code->is_replacement && !stack_walk_is_in_filter(code, raw->pcs[i]);
     }

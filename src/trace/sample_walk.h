@@ -29,3 +29,6 @@ bool sample_walk_from_anchor(const Thread *thread, RawSample *sample);
 /* Finds each frame's code and drops leading polling helpers. `frames` has room for SAMPLE_MOST_FRAMES. The caller
  * keeps the code from being unloaded. */
 Sample sample_resolve(const RawSample *raw, uint64_t os_thread_id, SampledFrame *frames);
+
+/* Whether the method exists only to reach a safepoint. */
+bool sample_is_polling_helper(const Method *method);

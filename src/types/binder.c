@@ -1,5 +1,6 @@
 #include "types/binder.h"
 
+#include "abi/runtime_events.h"
 #include "base/vector.h"
 #include "types/assembly_file.h"
 #include "types/assembly_names.def"
@@ -132,6 +133,7 @@ static MAY_GC Assembly *admit(Loader *loader, LoadContext *context, AssemblyFile
     loader_on_free(loader, delist, assembly);
     mutex_unlock(&lock);
 
+    RUNTIME_EVENT(assembly_loaded, assembly);
     const BinderCallbacks *callbacks = managed;
     if (callbacks)
         callbacks->loaded(assembly);

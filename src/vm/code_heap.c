@@ -1,11 +1,13 @@
 #include "vm/code_heap.h"
 
+#include "abi/runtime_events.h"
 #include "base/extents.h"
 #include "base/options.h"
 #include "jit/backend.h"
 #include "os/memory.h"
 #include "types/names.h"
 #include "vm/code_table.h"
+#include "vm/debugger_symbols.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -142,7 +144,26 @@ const Code *code_heap_install(Loader *loader, const Code *draft, Error *err)
     loader_on_free(loader, forget_code, code);
     if (perf_map >= 0)
         add_to_perf_map(code);
+    debugger_symbols_note(loader, code);
+    RUNTIME_EVENT(code_installed, code);
     return code;
+}
+
+static void visit_range(size_t start, size_t end, CodeVisitor visit, void *context)
+{
+    for (size_t offset = start; offset < end; offset += CODE_ALIGNMENT) {
+        const Code *code = code_table_find(executable.data + offset);
+        if (code && code->start == executable.data + offset)
+            visit(code, context);
+    }
+}
+
+void code_heap_visit(bool includes_collectible, CodeVisitor visit, void *context)
+{
+    size_t collectible_start = executable.size - collectible_size;
+    visit_range(0, MIN(permanent_size, collectible_start), visit, context);
+    if (includes_collectible)
+        visit_range(collectible_start, executable.size, visit, context);
 }
 
 const uint8_t *code_heap_install_thunk(Loader *loader, Bytes instructions, Error *err)

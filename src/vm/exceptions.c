@@ -1,6 +1,7 @@
 /* The two passes. Both start from the thread's anchor. */
 #include "vm/exceptions.h"
 
+#include "abi/runtime_events.h"
 #include "types/cast.h"
 #include "vm/exception_trace.h"
 #include "vm/stubs_x64.h"
@@ -140,8 +141,10 @@ static _Noreturn void dispatch(Thread *self, Object *thrown, ThrowKind kind)
     search.exception = gc_root(self, exception_wrap(self, thrown));
     search.is_announced = kind == THROW_CONTINUED;
     search.unsaved_count = 0;
-    if (kind != THROW_CONTINUED)
+    if (kind != THROW_CONTINUED) {
         atomic_fetch_add_explicit(&thrown_count, 1, memory_order_relaxed);
+        RUNTIME_EVENT(exception_thrown, handle_get(search.exception), kind == THROW_AGAIN);
+    }
     if (kind == THROW_NEW && is_foreign)
         exception_trace_mark_foreign(self, search.exception);
     else if (kind == THROW_NEW)

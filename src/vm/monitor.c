@@ -1,5 +1,6 @@
 #include "vm/monitor.h"
 
+#include "abi/runtime_events.h"
 #include "os/limits.h"
 #include "vm/context_wait.h"
 #include "vm/monitor_table.h"
@@ -176,7 +177,10 @@ bool monitor_enter(Thread *self, Object *object, int32_t timeout, Error *err)
     atomic_fetch_add_explicit(&contention_count, 1, memory_order_relaxed);
     GcScope scope = gc_scope_open(self);
     gc_root(self, object);
-    ParkResult result = acquire(self, monitor_inflate(object), deadline_after(timeout), true);
+    Monitor *monitor = monitor_inflate(object);
+    RUNTIME_EVENT(contention_started, monitor, object);
+    ParkResult result = acquire(self, monitor, deadline_after(timeout), true);
+    RUNTIME_EVENT(contention_ended);
     gc_scope_close(self, scope);
     return result == PARK_INTERRUPTED ? thread_interrupted_error(err) : result == PARK_WOKEN;
 }

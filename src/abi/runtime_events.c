@@ -1,0 +1,3 @@
+#include "abi/runtime_events.h"
+
+RuntimeEvents runtime_events;

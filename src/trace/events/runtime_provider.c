@@ -1,0 +1,106 @@
+#include "trace/events/runtime_provider.h"
+
+#include "abi/runtime_events.h"
+#include "gc/statistics.h"
+#include "os/clock.h"
+#include "trace/events/heap_dump.h"
+#include "trace/events/rundown.h"
+#include "types/known.h"
+#include "types/names.h"
+#include "vm/objects.h"
+
+#include "trace/events/runtime_provider_known.def"
+
+enum { REASON_ALLOCATION = 0, REASON_INDUCED = 1, COLLECTION_BLOCKING = 0, SUSPENDED_FOR_COLLECTION = 1 };
+enum { EXCEPTION_HAS_INNER = 0x1, EXCEPTION_RETHROWN = 0x4, EXCEPTION_CLS_COMPLIANT = 0x10 };
+enum { CONTENTION_MANAGED = 0, MOST_MESSAGE_UNITS = 8192 };
+
+static _Thread_local uint64_t contention_start;
+
+static void exception_thrown(const Object *exception, bool is_rethrown)
+{
+    if (!builtin_is_wanted(EVENT_EXCEPTION_THROWN))
+        return;
+    Arena scratch = arena_open();
+    const String *text = (const String *)object_get_reference(exception, &FIELD_EXCEPTION_MESSAGE);
+    const char *message = text ? utf16_to_utf8(&scratch, text->characters, MIN(text->length, MOST_MESSAGE_UNITS)) : "";
+    const char *type = names_type(&scratch, type_of(exception));
+    uint32_t result = OBJECT_FIELD(uint32_t, exception, &FIELD_EXCEPTION_RESULT_CODE);
+    unsigned flags = EXCEPTION_CLS_COMPLIANT | (is_rethrown ? EXCEPTION_RETHROWN : 0) |
+                     (object_get_reference(exception, &FIELD_EXCEPTION_INNER) ? EXCEPTION_HAS_INNER : 0);
+    const uint8_t *pc = thread_self()->mutator.anchor.pc;
+    builtin_write(EVENT_EXCEPTION_THROWN,
+                  FIELDS(field_pointer(type), field_pointer(message), field_pointer(pc), result, flags));
+    arena_close(&scratch);
+}
+
+/* A monitor knows its owner only by managed id, so the event names none. */
+static void contention_started(const void *monitor, const Object *object)
+{
+    contention_start = clock_nanoseconds();
+    builtin_write(EVENT_CONTENTION_START, FIELDS(CONTENTION_MANAGED, field_pointer(monitor), field_pointer(object), 0));
+}
+
+static void contention_ended(void)
+{
+    if (contention_start) /* the wait may be older than the hooks */
+        builtin_write(EVENT_CONTENTION_STOP,
+                      FIELDS(CONTENTION_MANAGED, field_double((double)(clock_nanoseconds() - contention_start))));
+}
+
+static void pause_advanced(PauseStep step)
+{
+    static const BuiltinEvent events[] = {
+        [PAUSE_STOPPED] = EVENT_GC_SUSPEND_END,
+        [PAUSE_RESTARTING] = EVENT_GC_RESTART_BEGIN,
+        [PAUSE_RESTARTED] = EVENT_GC_RESTART_END,
+    };
+    if (step == PAUSE_STOPPING)
+        builtin_write(EVENT_GC_SUSPEND_BEGIN, FIELDS(SUSPENDED_FOR_COLLECTION, gc_collection_count(0)));
+    else
+        builtin_write(events[step], NO_FIELDS);
+}
+
+static void collection_started(int generation, bool is_requested)
+{
+    unsigned reason = is_requested ? REASON_INDUCED : REASON_ALLOCATION;
+    builtin_write(EVENT_GC_TRIGGERED, FIELDS(reason));
+    builtin_write(EVENT_GC_START, FIELDS(gc_collection_count(0), generation, reason, COLLECTION_BLOCKING, 0));
+}
+
+/* The collector counts survivors as one sum, which goes to the oldest generation that was collected. */
+static void write_heap_statistics(const GcRecord *record)
+{
+    const size_t *sizes = record->after.generations;
+    size_t survived[GC_MAX_GENERATION + 1] = {0};
+    survived[record->generation] = record->survived;
+    builtin_write(EVENT_GC_HEAP_STATISTICS,
+                  FIELDS(sizes[0], survived[0], sizes[1], survived[1], sizes[2], survived[2], record->after.large, 0, 0,
+                         record->pending_finalizers, record->pinned_objects, 0, 0, 0, 0));
+}
+
+static void collection_ended(void)
+{
+    heap_dump_write_if_due();
+    if (!builtin_is_wanted(EVENT_GC_END) && !builtin_is_wanted(EVENT_GC_HEAP_STATISTICS))
+        return;
+    GcStatistics totals;
+    gc_statistics(&totals);
+    const GcRecord *record =
+        totals.last_full.index > totals.last_nursery.index ? &totals.last_full : &totals.last_nursery;
+    builtin_write(EVENT_GC_END, FIELDS(record->index, record->generation));
+    write_heap_statistics(record);
+}
+
+void runtime_provider_start(void)
+{
+    builtin_events_define();
+    runtime_events.code_installed = rundown_announce_code;
+    runtime_events.assembly_loaded = rundown_announce_assembly;
+    runtime_events.exception_thrown = exception_thrown;
+    runtime_events.contention_started = contention_started;
+    runtime_events.contention_ended = contention_ended;
+    runtime_events.pause_advanced = pause_advanced;
+    runtime_events.collection_started = collection_started;
+    runtime_events.collection_ended = collection_ended;
+}

@@ -1,0 +1,13 @@
+/* trace/port/commands.h: what a client of the diagnostics port can ask for.
+ * Threads: any, in MODE_NATIVE or not attached. */
+#pragma once
+
+#include "trace/events/wire.h"
+
+/* Receives one request and serves it. Takes the connection over. */
+void commands_serve(int connection);
+
+/* The GUID_SIZE random bytes that tell this process from another with its id. */
+const uint8_t *commands_cookie(void);
+/* Returns once a client has sent the command to resume. */
+void commands_wait_for_resume(void);
