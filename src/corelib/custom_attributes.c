@@ -255,7 +255,8 @@ static WideBool parse_attribute_usage(const uint8_t *blob, int32_t size, uint32_
     *allows_multiple = false;
     *is_inherited = true;
     for (uint16_t count = blob_u16(&reader); count > 0; count--) {
-        if (blob_u8(&reader) != ELEMENT_NAMED_PROPERTY || blob_u8(&reader) != ELEMENT_BOOLEAN)
+        bool is_property = blob_u8(&reader) == ELEMENT_NAMED_PROPERTY;
+        if (!is_property || blob_u8(&reader) != ELEMENT_BOOLEAN)
             return false;
         Bytes name = blob_string(&reader);
         if (name_is(name, "AllowMultiple"))

@@ -48,7 +48,7 @@ void gc_detach(Mutator *mutator);
  * A block in a lifetime's memory (abi/lifetime.h) counts only for as long as something else keeps that lifetime. */
 typedef struct GcRoots GcRoots;
 GcRoots *gc_add_roots(void *block, const SlotMap *map);
-void gc_remove_roots(GcRoots *roots);
+void gc_remove_roots(GcRoots *removed);
 
 enum {
     GC_NEVER_MOVE = 1,

@@ -41,7 +41,7 @@ static void vectors_keep_their_items_as_they_grow(MAYBE_UNUSED void **state)
 static void putting_a_key_again_replaces_its_value(MAYBE_UNUSED void **state)
 {
     Arena arena = arena_open();
-    Map map = {0};
+    Map map = {.count = 0};
     int values[2];
     for (uint64_t key = 0; key < 200; key++)
         map_put(&arena, &map, key % 100 << 24, &values[key / 100]);
@@ -61,7 +61,7 @@ static void a_map_with_colliding_hashes_agrees_with_an_array(MAYBE_UNUSED void *
 {
     enum { KEYS = 300, HASHES = 37 };
     Arena arena = arena_open();
-    Map map = {0};
+    Map map = {.count = 0};
     bool present[KEYS] = {0};
     unsigned seed = 2;
     for (int step = 0; step < 20000; step++) {

@@ -417,7 +417,8 @@ static const char *local_shape(int local)
 
 const char *random_function(Arena *arena, uint64_t seed)
 {
-    Generator generator = {.code = {arena}, .handlers = {arena}, .state = seed * 0x9E3779B97F4A7C15u, .handler = -1};
+    Generator generator = {
+        .code.arena = arena, .handlers.arena = arena, .state = seed * 0x9E3779B97F4A7C15u, .handler = -1};
     Generator *g = &generator;
     g->is_tame = pick(g, 2);
     begin(g, g->blocks++, "");

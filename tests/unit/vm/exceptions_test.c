@@ -101,7 +101,8 @@ static Level *new_level(Level *inner, HandlerKind kind, Type *catch_type)
     const Code *code = code_heap_install(loader_global(), &draft, &err);
     assert_non_null(code);
     Level *level = ARENA_NEW(&arena, Level);
-    *level = (Level){inner ? &inner->cell : NULL, inner, helper_throw, helper_resume_unwind, .cell = {code->start}};
+    *level =
+        (Level){inner ? &inner->cell : NULL, inner, helper_throw, helper_resume_unwind, .cell = {.code = code->start}};
     return level;
 }
 

@@ -235,14 +235,15 @@ static void a_callback_finds_its_arguments(MAYBE_UNUSED void **state)
 
 static void native_layouts_differ_where_values_are_converted(MAYBE_UNUSED void **state)
 {
-    NativeLayout layout;
-    assert_true(native_layout(resolve_core_type("System.Guid"), &layout, &err));
-    assert_true(layout.is_blittable);
-    assert_int_equal(layout.size, 16);
-    assert_true(native_layout(type_primitive(ELEMENT_BOOLEAN), &layout, &err));
-    assert_false(layout.is_blittable);
-    assert_int_equal(layout.size, 4);
-    assert_false(native_layout(resolve_core_type("System.DateTime"), &layout, &err));
+    const NativeLayout *layout = native_layout(resolve_core_type("System.Guid"), &err);
+    assert_non_null(layout);
+    assert_true(layout->is_blittable);
+    assert_int_equal(layout->size, 16);
+    layout = native_layout(type_primitive(ELEMENT_BOOLEAN), &err);
+    assert_non_null(layout);
+    assert_false(layout->is_blittable);
+    assert_int_equal(layout->size, 4);
+    assert_null(native_layout(resolve_core_type("System.DateTime"), &err));
     assert_int_equal(err.kind, ERR_MARSHAL_DIRECTIVE);
     error_clear(&err);
 }
