@@ -8,8 +8,20 @@ static uint64_t check_number;
 static size_t reached_bytes;
 static VECTOR(Id) work;
 
+/* The condition of conditional handles. */
+static bool is_held(Id id)
+{
+    return id % 2 != 0;
+}
+
+static bool is_object_held(const Object *object)
+{
+    return is_held(model_id(object));
+}
+
 void model_start(void)
 {
+    gc_handles_set_condition(is_object_held);
     model.arena = arena_open();
     VECTOR_PUSH(&model.arena, &model.objects, (Shadow){0});
     gc_add_roots(model.statics, fake_slot_map(1, &(SlotRun){0, STATIC_SLOTS}));
@@ -136,6 +148,13 @@ static void follow(void)
     } while (work.count > 0);
 }
 
+static bool is_strong(const ShadowHandle *entry)
+{
+    if (entry->kind == GC_HANDLE_CONDITIONAL)
+        return is_held(entry->target);
+    return entry->kind == GC_HANDLE_STRONG || entry->kind == GC_HANDLE_PINNED;
+}
+
 static void reach_roots(void)
 {
     for (unsigned index = 0; index < STACK_SLOTS; index++) {
@@ -147,7 +166,7 @@ static void reach_roots(void)
     for (unsigned index = 0; index < STATIC_SLOTS; index++)
         reach(model.statics[index], model.static_ids[index]);
     for (const ShadowHandle *entry = model.handles; entry < model.handles + HANDLE_SLOTS; entry++) {
-        if (entry->handle && (entry->kind == GC_HANDLE_STRONG || entry->kind == GC_HANDLE_PINNED))
+        if (entry->handle && is_strong(entry))
             reach(*entry->handle, entry->target);
         if (entry->handle && entry->kind == GC_HANDLE_PINNED)
             assert_ptr_equal(*entry->handle, entry->pinned_address);
@@ -204,6 +223,7 @@ void model_check(bool was_full)
     follow();
     check_weak_handles(GC_HANDLE_WEAK_RESURRECTING, was_full);
     check_weak_handles(GC_HANDLE_DEPENDENT, was_full);
+    check_weak_handles(GC_HANDLE_CONDITIONAL, was_full);
     if (was_full) {
         GcSizes sizes = fake_statistics().last_full.after;
         assert_int_equal(gc_sizes_total(&sizes), reached_bytes);
