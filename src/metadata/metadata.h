@@ -118,7 +118,7 @@ uint32_t md_enclosing_type(const Metadata *md, uint32_t type_row);
 MdRows md_properties(const Metadata *md, uint32_t type_row);
 MdRows md_events(const Metadata *md, uint32_t type_row);
 
-enum { MD_NESTING_LIMIT = 256 };
+enum { MD_NESTING_LIMIT = 1024 };
 
 /* The names of a TypeDef, TypeRef or ExportedType. False for any other token. */
 bool md_type_name(const Metadata *md, Token type, const char **name_space, const char **name);

@@ -90,6 +90,14 @@ Type middle = Overriding("Middle", typeof(object)), last = Overriding("Last", mi
 Try(() => Run<string>(Newobj, last.GetConstructor([]), Call, typeof(Check).GetMethod("Opaque").MakeGenericMethod(middle),
     Callvirt, typeof(object).GetMethod("ToString")), "Last as Middle");
 
+// A public class that lies very deep.
+List<TypeBuilder> shells = [module.DefineType("Shell", TypeAttributes.Public)];
+while (shells.Count < 300)
+    shells.Add(shells[^1].DefineNestedType("S", TypeAttributes.NestedPublic));
+var innermost = shells[^1].DefineDefaultConstructor(MethodAttributes.Public);
+shells[0].DefineMethod("Make", MethodAttributes.Public | MethodAttributes.Static, typeof(object), []).GetILGenerator().Write(Newobj, innermost, Ret);
+Try(() => shells.ConvertAll(shell => shell.CreateType())[0].GetMethod("Make").Invoke(null, null).GetType().FullName.Length, "deep name");
+
 Type Overriding(string name, Type parent)
 {
     var type = module.DefineType(name, TypeAttributes.Public, parent);
