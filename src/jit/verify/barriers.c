@@ -98,11 +98,12 @@ static bool find_distance(const IrInst *write, const IrInst *barrier, Path path,
     *distance = (int64_t)((uint64_t)mark.constant - (uint64_t)slot.constant);
     if (slot.variables == mark.variables)
         return true;
-    if (!slot.phi || !mark.phi || path.length == LONGEST_PATH)
+    const IrInst *phi = slot.phi ? slot.phi : mark.phi;
+    if (!phi || path.length == LONGEST_PATH)
         return false;
     unsigned last = path.length++;
-    path.joins[last] = slot.phi->block;
-    for (uint32_t edge = 0; edge < slot.phi->input_count; edge++) {
+    path.joins[last] = phi->block;
+    for (uint32_t edge = 0; edge < phi->input_count; edge++) {
         int64_t earlier = *distance;
         path.edges[last] = edge;
         if (!find_distance(write, barrier, path, distance) || (edge > 0 && *distance != earlier))

@@ -215,17 +215,17 @@ static void a_dropped_barrier_is_caught(MAYBE_UNUSED void **state)
 }
 
 /* The address and the object reach the exchange through separate phis. */
-static bool exchange_is_accepted(int second_offset)
+static bool exchange_is_accepted(const char *second_address, const char *marked)
 {
     Arena arena = arena_open();
     const char *text =
         arena_format(&arena,
                      "func \"join\"\nb0:\n v0 = param.ref @int0\n v1 = param.ref @int1\n"
-                     " v2 = address.byref v0 offset=8\n v3 = address.byref v1 offset=%d\n branch eq v0, v1 -> b1, b2\n"
+                     " v2 = address.byref v0 offset=8\n v3 = address.byref %s\n branch eq v0, v1 -> b1, b2\n"
                      "b1: from b0\n jump -> b2\n"
                      "b2: from b0, b1\n v4 = phi.byref v2, v3\n v5 = phi.ref v0, v1\n"
-                     " v6 = exchange.ref v0, v4\n barrier v5 offset=8\n return\n",
-                     second_offset);
+                     " v6 = exchange.ref v0, v4\n barrier %s offset=8\n return\n",
+                     second_address, marked);
     Error err;
     bool is_accepted = verify_barriers(parse(&arena, text), &err);
     arena_close(&arena);
@@ -234,8 +234,10 @@ static bool exchange_is_accepted(int second_offset)
 
 static void a_barrier_is_followed_through_phis(MAYBE_UNUSED void **state)
 {
-    assert_true(exchange_is_accepted(8));
-    assert_false(exchange_is_accepted(16));
+    assert_true(exchange_is_accepted("v1 offset=8", "v5"));
+    assert_true(exchange_is_accepted("v0 offset=8", "v0"));
+    assert_false(exchange_is_accepted("v1 offset=16", "v5"));
+    assert_false(exchange_is_accepted("v1 offset=8", "v0"));
 }
 
 int main(void)
