@@ -2,11 +2,13 @@
 
 #include <string.h>
 
+/* A byref may point just past the end of its variable, and step back. */
 static void mark_target(const BaselineFrame *frame, intptr_t offset, uint8_t *shared)
 {
     for (uint32_t i = 0; i < frame->variable_count; i++) {
         const FrameVariable *variable = &frame->variables[i];
-        if (offset >= variable->offset && offset < variable->offset + (intptr_t)variable->size)
+        if (variable->has_address_taken && offset >= variable->offset &&
+            offset <= variable->offset + (intptr_t)variable->size)
             shared[i] = true;
     }
 }

@@ -8,9 +8,10 @@
 #include "jit/jit.h"
 
 typedef struct FrameVariable {
-    int32_t offset;        /* from the frame pointer */
-    uint32_t size;         /* 0 if the code never uses it */
-    bool is_always_shared; /* it is pinned, or its address became a raw pointer, which may be anywhere by now */
+    int32_t offset; /* from the frame pointer */
+    uint32_t size;  /* 0 if the code never uses it */
+    bool has_address_taken;
+    bool is_always_shared; /* it is pinned, or a raw pointer to it may be anywhere by now */
 } FrameVariable;
 
 /* The arguments, then the locals. */

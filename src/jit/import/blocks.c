@@ -44,14 +44,20 @@ void lower_fill_block(Importer *im, Value destination, Value byte, Value size)
         lower_known_call(im, known_method(&METHOD_FILL_BYTES), (Value[]){destination, byte, value_scalar(bytes, NULL)});
 }
 
-/* Programs hash and compare structs as bytes, so this clears the padding too. */
-void lower_default(Importer *im, Place place, Type *type)
+bool has_loose_padding(Importer *im, Type *type)
 {
     const IrShape *shape = require_shape(im, type);
     uint32_t covered = 0;
     for (uint32_t i = 0; i < shape->piece_count; i++)
         covered += ir_type_size(shape->pieces[i].type);
-    if (covered < shape->size && shape->pointer_count == 0)
+    return shape_is_small(shape) && covered < shape->size && shape->pointer_count == 0;
+}
+
+/* Programs hash and compare structs as bytes, so this clears the padding too. */
+void lower_default(Importer *im, Place place, Type *type)
+{
+    const IrShape *shape = require_shape(im, type);
+    if (has_loose_padding(im, type))
         build_zero_block(im, place, shape);
     else
         build_zero(im, place, shape);

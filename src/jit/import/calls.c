@@ -32,6 +32,11 @@ static Call pop_call(Importer *im, Method *method, const Signature *signature, u
     call.arguments = ARENA_ARRAY(im->arena, Value, call.count);
     for (uint32_t i = call.count; i > reserved; i--)
         call.arguments[i - 1] = pop_lazy(im);
+    /* A struct was lent to this call in vain if the call takes no arguments. */
+    if (stack_depth(im) > 0) {
+        Value *top = &im->stack.items[im->stack.count - 1];
+        *top = value_own(im, *top);
+    }
     return call;
 }
 
@@ -159,6 +164,7 @@ void import_call(Importer *im, IlOpcode opcode, Token token)
         apply_constraint(im, &call, im->prefixes.constrained);
     else if (call.is_virtual && is_on_bare_struct(&call))
         call.is_virtual = false;
+    counters_note_addresses(im, &call);
     lower_call(im, &call);
 }
 
@@ -254,6 +260,7 @@ void import_new_object(Importer *im, Token token)
     }
     Call call = pop_call(im, method, method->signature, 1);
     call.is_tail = false;
+    counters_note_addresses(im, &call);
     if (method->kind == METHOD_KIND_ARRAY_CONSTRUCTOR)
         lower_new_ranked_array(im, &(Call){.method = method, .count = call.count - 1, .arguments = call.arguments + 1});
     else if (method->owner == core_types.string)

@@ -2,6 +2,7 @@
 #include "jit/import/importer.h"
 #include "jit/replacement.h"
 #include "jit/stress.h"
+#include "types/known.h"
 #include "types/loader.h"
 
 /* Trips are counted in the frame, and passed on in batches. So only calls that themselves run long lead to a
@@ -57,6 +58,8 @@ void counters_at_entry(Importer *im)
     im->frame = loader_allocate_process(unit->method->loader,
                                         sizeof(BaselineFrame) + unit->variable_count * sizeof(FrameVariable));
     im->frame->variable_count = unit->variable_count;
+    for (uint32_t i = 0; i < unit->variable_count; i++)
+        im->frame->variables[i].has_address_taken = unit->scan.variables[i].has_address_taken;
     im->trips = ir_new_local(im->function, ir_scalar_shape(TY_I32), 0);
     start_batch(im);
 }
@@ -115,6 +118,30 @@ void counters_at_block(Importer *im, const IlBlock *block)
     }
     if (im->recording)
         add_to(im, place_absolute(im, &im->recording->block_runs[im->unit->block_number]), 1);
+}
+
+static bool is_before_loop(const Unit *unit)
+{
+    const IlBlock *blocks = unit->scan.blocks;
+    for (uint32_t i = unit->block_number; i < unit->scan.block_count; i++) {
+        if (blocks[i].is_in_loop)
+            return i != unit->block_number;
+    }
+    return false;
+}
+
+/* A callee that sets things up for a loop may keep a raw pointer to a variable, where no search of the frame finds
+ * it. CoreLib keeps none. To assume it of `this`, or of calls inside loops, would leave most structs in memory. */
+void counters_note_addresses(Importer *im, const Call *call)
+{
+    if (!im->frame || call->method->module == core_types.module)
+        return;
+    for (uint32_t i = call->count - call->signature->parameter_count; i < call->count; i++) {
+        Value argument = call->arguments[i];
+        bool is_address = argument.kind == VALUE_SCALAR && argument.inst->op == IR_LOCAL_ADDRESS;
+        if (is_address && is_before_loop(im->unit))
+            argument.inst->local->flags |= LOCAL_KEPT;
+    }
 }
 
 void counters_record_target(Importer *im, IrInst *target)

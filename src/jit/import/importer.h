@@ -196,6 +196,7 @@ void fail_open(Importer *im, const Type *type); /* the IL names a generic type w
 bool unit_open(Importer *im, Unit *unit);
 Variable *unit_variable(Importer *im, uint32_t number); /* with its local */
 Place variable_place(Importer *im, uint32_t number);
+void variable_start(Importer *im, uint32_t number, Value value); /* gives an argument its first value */
 void import_variable(Importer *im, const IlInstruction *instruction);
 void import_return(Importer *im);
 void lower_return(Importer *im, Value value);
@@ -318,6 +319,7 @@ void lower_throw_message(Importer *im, ErrorKind kind, const char *message); /* 
 /* counters.c: what baseline code counts and records. */
 void counters_at_entry(Importer *im);
 void counters_at_block(Importer *im, const IlBlock *block);
+void counters_note_addresses(Importer *im, const Call *call);
 void counters_record_target(Importer *im, IrInst *target);
 
 /* arithmetic.c */
@@ -399,6 +401,7 @@ bool never_returns(Importer *im, Method *method);
 /* blocks.c */
 void lower_copy_block(Importer *im, Value destination, Value source, Value size);
 void lower_fill_block(Importer *im, Value destination, Value byte, Value size);
+bool has_loose_padding(Importer *im, Type *type); /* bytes of a struct without pointers that its pieces leave out */
 void lower_default(Importer *im, Place place, Type *type);
 
 /* intrinsics.c */

@@ -125,7 +125,7 @@ static void bind_argument(Importer *im, uint32_t number, Value value)
     Variable *variable = &im->unit->variables[number];
     VariableUse use = im->unit->scan.variables[number];
     if (use.stores || use.has_address_taken) {
-        value_store(im, variable_place(im, number), variable->type, value);
+        variable_start(im, number, value);
         return;
     }
     variable->is_substituted = true;
@@ -140,7 +140,9 @@ static void clear_locals(Importer *im, bool only_pinned)
         if (only_pinned && !unit->variables[i].is_pinned)
             continue;
         IrLocal *local = unit_variable(im, i)->local;
-        if (unit->il.init_locals || local->shape->piece_count)
+        if (unit->scan.variables[i].has_address_taken && has_loose_padding(im, unit->variables[i].type))
+            build_zero_block(im, place_of_local(local), local->shape);
+        else if (unit->il.init_locals || local->shape->piece_count)
             build_zero(im, place_of_local(local), local->shape);
     }
 }

@@ -93,6 +93,16 @@ Place variable_place(Importer *im, uint32_t number)
     return place_of_local(unit_variable(im, number)->local);
 }
 
+/* A small struct travels without its padding, which a program that has the address may read as bytes. */
+void variable_start(Importer *im, uint32_t number, Value value)
+{
+    const Unit *unit = im->unit;
+    Type *type = unit->variables[number].type;
+    if (unit->scan.variables && unit->scan.variables[number].has_address_taken && has_loose_padding(im, type))
+        lower_default(im, variable_place(im, number), type);
+    value_store(im, variable_place(im, number), type, value);
+}
+
 static void load_variable(Importer *im, uint32_t number)
 {
     const Variable *variable = &im->unit->variables[number];
@@ -217,7 +227,7 @@ static void receive_arguments(Importer *im)
         build_store(im, place_of_local(im->return_buffer), TY_I64, buffer);
     for (uint32_t i = 0; i < unit->argument_count; i++) {
         if (values[i].kind != VALUE_MEMORY)
-            value_store(im, variable_place(im, i), unit->variables[i].type, values[i]);
+            variable_start(im, i, values[i]);
     }
     build_leaf(im, IR_POLL, TY_VOID)->flags = IR_AT_ENTRY;
 }
@@ -236,7 +246,7 @@ static void receive_replaced_frame(Importer *im)
         if (im->request->loop->frame->variables[i].size == 0 || im->request->shared_locals[i])
             continue;
         Type *type = unit->variables[i].type;
-        value_store(im, variable_place(im, i), type, value_load(im, replaced_place(im, i), type));
+        variable_start(im, i, value_load(im, replaced_place(im, i), type));
         if (!im->failed && type_holds_pointers(type))
             build_zero(im, replaced_place(im, i), require_shape(im, type));
     }
@@ -369,8 +379,10 @@ void import_describe_frame(const Imported *imported)
     for (uint32_t i = 0; imported->frame && i < imported->frame->variable_count; i++) {
         const IrLocal *local = imported->variable_locals[i];
         if (local) {
-            imported->frame->variables[i] =
-                (FrameVariable){local->frame_offset, local->shape->size, local->flags & (LOCAL_PINNED | LOCAL_KEPT)};
+            FrameVariable *variable = &imported->frame->variables[i];
+            variable->offset = local->frame_offset;
+            variable->size = local->shape->size;
+            variable->is_always_shared = local->flags & (LOCAL_PINNED | LOCAL_KEPT);
         }
     }
 }

@@ -38,11 +38,17 @@ static void call_directly(Importer *im, const Call *original, Method *target, Va
         lower_call(im, &call);
 }
 
+static bool may_point_into_receiver(const Type *result)
+{
+    return !is_void(result) && (result->is_byref_like || shape_scalar(result) == TY_BYREF);
+}
+
 /* A struct's own method needs only a copy of the value, and no box. */
 static bool try_without_box(Importer *im, const Call *call)
 {
     Value box = call->arguments[0];
-    if (box.kind != VALUE_BOX || call->is_tail || type_nullable_argument(box.type))
+    if (box.kind != VALUE_BOX || call->is_tail || type_nullable_argument(box.type) ||
+        may_point_into_receiver(call->signature->return_type))
         return false;
     Method *target = find_target(im, box.type, call->method);
     if (!target || !target->owner->is_value_type)
@@ -200,7 +206,8 @@ void lower_delegate_call(Importer *im, Call *call)
     guards_open(im, &guards, call);
     for (uint32_t i = 0; i < guards.count; i++) {
         Method *target = jit_runtime->cell_method(guards.targets[i].target);
-        if (is_closed_instance(target, call->signature->parameter_count))
+        /* Another delegate's Invoke would be expanded here again, with this very profile. */
+        if (is_closed_instance(target, call->signature->parameter_count) && !may_expand(target))
             guards_add(im, &guards, cell, guards.targets[i], call, target, call->arguments[0]);
     }
     lower_managed_call(im, call, cell);
