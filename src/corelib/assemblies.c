@@ -1,5 +1,6 @@
 /* corelib/assemblies.c: what a RuntimeAssembly says about itself. */
 #include "corelib/entry_points.h"
+#include "corelib/reflection/results.h"
 #include "metadata/blob.h"
 #include "types/resolve.h"
 #include "vm/assembly_objects.h"
@@ -8,11 +9,6 @@
 
 #include "corelib/loading_known.def"
 
-static MAY_GC void return_text(StringHandleOnStack result, const char *text, Error *err)
-{
-    stack_handle_set(result, string_from_utf8(thread_self(), text, err));
-}
-
 static const Metadata *metadata_of(QCallAssembly target)
 {
     return &target.assembly->module->md;
@@ -20,19 +16,19 @@ static const Metadata *metadata_of(QCallAssembly target)
 
 static void get_simple_name(QCallAssembly target, StringHandleOnStack result, Error *err)
 {
-    return_text(result, target.assembly->name.name, err);
+    result_set_string(result, target.assembly->name.name, err);
 }
 
 static void get_culture(QCallAssembly target, StringHandleOnStack result, Error *err)
 {
     if (!assembly_name_is_neutral(&target.assembly->name))
-        return_text(result, target.assembly->name.culture, err);
+        result_set_string(result, target.assembly->name.culture, err);
 }
 
 static void get_full_name(QCallAssembly target, StringHandleOnStack result, Error *err)
 {
     Arena scratch = arena_open();
-    return_text(result, assembly_display_name(&scratch, target.assembly), err);
+    result_set_string(result, assembly_display_name(&scratch, target.assembly), err);
     arena_close(&scratch);
 }
 
@@ -66,7 +62,7 @@ static void get_public_key(QCallAssembly target, ObjectHandleOnStack result, Err
 
 static void get_location(QCallAssembly target, StringHandleOnStack result, Error *err)
 {
-    return_text(result, target.assembly->path ? target.assembly->path : "", err);
+    result_set_string(result, target.assembly->path ? target.assembly->path : "", err);
 }
 
 static WideBool get_code_base(QCallAssembly target, StringHandleOnStack result, Error *err)
@@ -74,7 +70,7 @@ static WideBool get_code_base(QCallAssembly target, StringHandleOnStack result, 
     if (!target.assembly->path)
         return false;
     Arena scratch = arena_open();
-    return_text(result, arena_format(&scratch, "file://%s", target.assembly->path), err);
+    result_set_string(result, arena_format(&scratch, "file://%s", target.assembly->path), err);
     arena_close(&scratch);
     return true;
 }

@@ -240,11 +240,6 @@ static void read_named_argument(QCallModule scope, const uint8_t **next, const u
     *next = decoder.reader.next;
 }
 
-static bool name_is(Bytes name, const char *text)
-{
-    return bytes_equal(name, (Bytes){(const uint8_t *)text, strlen(text)});
-}
-
 static WideBool parse_attribute_usage(const uint8_t *blob, int32_t size, uint32_t *targets, WideBool *allows_multiple,
                                       WideBool *is_inherited)
 {
@@ -259,9 +254,9 @@ static WideBool parse_attribute_usage(const uint8_t *blob, int32_t size, uint32_
         if (!is_property || blob_u8(&reader) != ELEMENT_BOOLEAN)
             return false;
         Bytes name = blob_string(&reader);
-        if (name_is(name, "AllowMultiple"))
+        if (bytes_spell(name, "AllowMultiple"))
             *allows_multiple = blob_u8(&reader) != 0;
-        else if (name_is(name, "Inherited"))
+        else if (bytes_spell(name, "Inherited"))
             *is_inherited = blob_u8(&reader) != 0;
         else
             return false;

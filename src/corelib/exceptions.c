@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "corelib/entry_points.h"
+#include "corelib/reflection/results.h"
 #include "os/signals.h"
 #include "vm/faults.h"
 #include "vm/objects.h"
@@ -24,43 +25,38 @@ static const struct {
     {0x80131621, "Could not find or load a specific file. (0x80131621)"},
 };
 
-static void return_text(StringHandleOnStack result, const char *text, Error *err)
-{
-    stack_handle_set(result, string_from_utf8(thread_self(), text, err));
-}
-
 static void get_built_in_message(MessageKind kind, StringHandleOnStack result, Error *err)
 {
     if (kind == MESSAGE_THREAD_ABORT)
-        return_text(result, "Thread was being aborted.", err);
+        result_set_string(result, "Thread was being aborted.", err);
     else if (kind == MESSAGE_THREAD_INTERRUPTED)
-        return_text(result, "Thread was interrupted from a waiting state.", err);
+        result_set_string(result, "Thread was interrupted from a waiting state.", err);
     else
-        return_text(result, "Insufficient memory to continue the execution of the program.", err);
+        result_set_string(result, "Insufficient memory to continue the execution of the program.", err);
 }
 
 static void get_result_code_message(uint32_t code, StringHandleOnStack result, Error *err)
 {
     for (size_t i = 0; i < COUNT_OF(result_code_messages); i++) {
         if (result_code_messages[i].code == code) {
-            return_text(result, result_code_messages[i].text, err);
+            result_set_string(result, result_code_messages[i].text, err);
             return;
         }
     }
     Arena scratch = arena_open();
-    return_text(result, arena_format(&scratch, "0x%08X", code), err);
+    result_set_string(result, arena_format(&scratch, "0x%08X", code), err);
     arena_close(&scratch);
 }
 
 static void get_file_load_format(MAYBE_UNUSED uint32_t code, StringHandleOnStack result, Error *err)
 {
-    return_text(result, "Could not load file or assembly '{0}'. {1}", err);
+    result_set_string(result, "Could not load file or assembly '{0}'. {1}", err);
 }
 
 /* The runtime's own TypeLoadExceptions come with their message, so no resource number has a text of its own. */
 static void get_type_load_format(MAYBE_UNUSED int32_t resource, StringHandleOnStack result, Error *err)
 {
-    return_text(result, "Could not load type '{0}' from assembly '{1}'.", err);
+    result_set_string(result, "Could not load type '{0}' from assembly '{1}'.", err);
 }
 
 static void continue_next_trace(void)

@@ -1,5 +1,6 @@
 /* corelib/modules.c: RuntimeModule and ModuleHandle. */
 #include "corelib/entry_points.h"
+#include "corelib/reflection/results.h"
 #include "types/assembly.h"
 #include "types/dynamic_module.h"
 #include "types/resolve.h"
@@ -33,14 +34,14 @@ static void get_pe_kind(QCallModule target, int32_t *kind, int32_t *machine)
 
 static void get_scope_name(QCallModule target, StringHandleOnStack result, Error *err)
 {
-    stack_handle_set(result, string_from_utf8(thread_self(), md_string(&target.module->md, MD_MODULE_NAME, 1), err));
+    result_set_string(result, md_string(&target.module->md, MD_MODULE_NAME, 1), err);
 }
 
 static void get_path(QCallModule target, StringHandleOnStack result, Error *err)
 {
     const Assembly *assembly = target.module->assembly;
     const char *placeholder = assembly->is_dynamic ? "<In Memory Module>" : "<Unknown>";
-    stack_handle_set(result, string_from_utf8(thread_self(), assembly->path ? assembly->path : placeholder, err));
+    result_set_string(result, assembly->path ? assembly->path : placeholder, err);
 }
 
 static void get_module_type(QCallModule target, ObjectHandleOnStack result, Error *err)

@@ -9,18 +9,6 @@
 #define PLATFORM_PLACEHOLDER "|arch|/|tfm|"
 
 /* `list` is null, or paths joined by ':'. */
-static Strings split_paths(Arena *arena, const char *list)
-{
-    Strings paths = {0};
-    char *rest = list ? arena_string(arena, list) : NULL;
-    while (rest) {
-        const char *path = strsep(&rest, ":");
-        if (*path)
-            VECTOR_PUSH(arena, &paths, path);
-    }
-    return paths;
-}
-
 static void add_existing(Arena *arena, Strings *paths, const char *path)
 {
     const char *resolved = path_resolve(arena, path);
@@ -49,7 +37,7 @@ Strings probing_folders(Arena *arena, const RuntimeConfig *config)
 
 Strings probing_stores(Arena *arena, const RuntimeConfig *config, const char *install)
 {
-    Strings stores = split_paths(arena, getenv("DOTNET_SHARED_STORE"));
+    Strings stores = path_split_list(arena, getenv("DOTNET_SHARED_STORE"));
     if (install)
         VECTOR_PUSH(arena, &stores, path_join(arena, install, "store"));
     Strings folders = {0};
@@ -92,7 +80,8 @@ static void add_manifests_for(Arena *arena, Strings *manifests, const char *root
 Strings probing_additional_manifests(Arena *arena, const Frameworks *frameworks)
 {
     Strings manifests = {0};
-    Strings paths = split_paths(arena, launch_value(&launch_options.additional_manifests, "DOTNET_ADDITIONAL_DEPS"));
+    Strings paths =
+        path_split_list(arena, launch_value(&launch_options.additional_manifests, "DOTNET_ADDITIONAL_DEPS"));
     VECTOR_EACH(path, &paths) {
         if (text_ends_with(*path, ".deps.json")) {
             add_existing(arena, &manifests, *path);

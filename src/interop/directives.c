@@ -28,11 +28,6 @@ CallDirectives directives_of_import(Method *method)
     return call;
 }
 
-static bool is_named(Bytes name, const char *text)
-{
-    return bytes_equal(name, (Bytes){(const uint8_t *)text, strlen(text)});
-}
-
 /* The attribute takes a convention, and then fields that are all booleans or 32-bit enums. */
 CallDirectives directives_of_delegate(Method *invoke)
 {
@@ -50,9 +45,9 @@ CallDirectives directives_of_delegate(Method *invoke)
             blob_string(&reader);
         Bytes name = blob_string(&reader);
         uint32_t value = element == ELEMENT_BOOLEAN ? blob_u8(&reader) : blob_u32(&reader);
-        if (is_named(name, "CharSet"))
+        if (bytes_spell(name, "CharSet"))
             call.is_unicode = value == CHARSET_UNICODE;
-        else if (is_named(name, "SetLastError"))
+        else if (bytes_spell(name, "SetLastError"))
             call.sets_last_error = value;
     }
     return call;

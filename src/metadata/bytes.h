@@ -38,3 +38,8 @@ static inline bool bytes_equal(Bytes a, Bytes b)
 {
     return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }
+
+static inline bool bytes_spell(Bytes bytes, const char *text)
+{
+    return bytes_equal(bytes, (Bytes){(const uint8_t *)text, strlen(text)});
+}

@@ -149,3 +149,15 @@ char *path_without_extension(Arena *arena, const char *path)
     const char *dot = strrchr(path_file_name(path), '.');
     return arena_substring(arena, path, dot ? (size_t)(dot - path) : strlen(path));
 }
+
+Strings path_split_list(Arena *arena, const char *list)
+{
+    Strings paths = {0};
+    char *rest = list ? arena_string(arena, list) : NULL;
+    while (rest) {
+        const char *path = strsep(&rest, ":");
+        if (*path)
+            VECTOR_PUSH(arena, &paths, path);
+    }
+    return paths;
+}

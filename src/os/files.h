@@ -28,3 +28,5 @@ char *path_folder(Arena *arena, const char *path);
 /* What follows the last slash. */
 const char *path_file_name(const char *path);
 char *path_without_extension(Arena *arena, const char *path);
+/* The paths that are not empty in a list with colons between them. The list may be null. */
+Strings path_split_list(Arena *arena, const char *list);

@@ -1,11 +1,9 @@
 #include "types/binder_paths.h"
 
 #include "base/any_case.h"
-#include "base/vector.h"
+#include "os/files.h"
 
 #include <unistd.h>
-
-typedef VECTOR(const char *) PathList;
 
 typedef struct TrustedFile {
     const char *name;
@@ -14,20 +12,8 @@ typedef struct TrustedFile {
 
 static Arena storage;
 static Map trusted;
-static PathList resource_roots;
-static PathList app_paths;
-
-static PathList split_paths(const char *joined)
-{
-    PathList list = {0};
-    char *rest = joined ? arena_string(&storage, joined) : NULL;
-    while (rest) {
-        const char *path = strsep(&rest, ":");
-        if (*path)
-            VECTOR_PUSH(&storage, &list, path);
-    }
-    return list;
-}
+static Strings resource_roots;
+static Strings app_paths;
 
 static bool file_is_named(const void *file, const void *name)
 {
@@ -57,14 +43,14 @@ static void add_trusted(const char *path)
 void binder_paths_start(const BinderPaths *paths)
 {
     storage = arena_open();
-    PathList files = split_paths(paths->trusted_assemblies);
+    Strings files = path_split_list(&storage, paths->trusted_assemblies);
     VECTOR_EACH(path, &files)
         add_trusted(*path);
-    resource_roots = split_paths(paths->resource_roots);
-    app_paths = split_paths(paths->app_paths);
+    resource_roots = path_split_list(&storage, paths->resource_roots);
+    app_paths = path_split_list(&storage, paths->app_paths);
 }
 
-static const char *probe(Arena *arena, const PathList *folders, const char *relative_path)
+static const char *probe(Arena *arena, const Strings *folders, const char *relative_path)
 {
     VECTOR_EACH(folder, folders) {
         const char *separator = (*folder)[strlen(*folder) - 1] == '/' ? "" : "/";

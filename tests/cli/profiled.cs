@@ -94,7 +94,10 @@ static unsafe class Program
         };
         work();
         Console.WriteLine("started");
-        for (var watch = Stopwatch.StartNew(); watch.ElapsedMilliseconds < int.Parse(arguments[1]);) work();
+        // Work is measured in processor time, so that a busy machine gives it as many samples as an idle one.
+        var watch = Stopwatch.StartNew();
+        Func<TimeSpan> clock = arguments[0] is "sleep" or "wait" ? () => watch.Elapsed : () => Environment.CpuUsage.TotalTime;
+        for (TimeSpan end = clock() + TimeSpan.FromMilliseconds(int.Parse(arguments[1])); clock() < end;) work();
         if (arguments[0] == "fail") Fail();
     }
 }

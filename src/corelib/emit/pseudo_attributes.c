@@ -82,7 +82,7 @@ static bool read_arguments(Attribute *attribute, Bytes constructor_signature, By
 static Argument named(const Attribute *attribute, const char *name, uint32_t fallback)
 {
     VECTOR_EACH(argument, &attribute->named) {
-        if (bytes_equal(argument->name, (Bytes){(const uint8_t *)name, strlen(name)}))
+        if (bytes_spell(argument->name, name))
             return *argument;
     }
     return (Argument){.number = fallback};

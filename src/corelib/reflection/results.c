@@ -24,6 +24,11 @@ void result_set_text(StringHandleOnStack result, const Text *text, Error *err)
     stack_handle_set(result, string_from_utf8_bytes(thread_self(), text_string(text), text->length, err));
 }
 
+void result_set_string(StringHandleOnStack result, const char *utf8, Error *err)
+{
+    stack_handle_set(result, string_from_utf8(thread_self(), utf8, err));
+}
+
 Array *result_type_array(Type *const *types, uint32_t count, bool is_internal, Error *err)
 {
     /* RuntimeTypes never move, so the array needs no root if it is made after them. */

@@ -1,4 +1,4 @@
-/* corelib/reflection/results.h: handing types and names to CoreLib, for the entry points in this folder.
+/* corelib/reflection/results.h: handing types and names to CoreLib.
  * Guarantees: a type is fully loaded before CoreLib sees it. A null type passes through as null and leaves `err`
  * alone, so the result of a call that may have failed can be given directly.
  * Threads: in MODE_MANAGED. Everything that takes an Error is MAY_GC. */
@@ -13,6 +13,7 @@ uintptr_t result_type_handle(Type *type, Error *err);
 void result_set_type(ObjectHandleOnStack result, Type *type, Error *err);
 void result_set_method(ObjectHandleOnStack result, Method *method, Error *err);
 void result_set_text(StringHandleOnStack result, const Text *text, Error *err);
+void result_set_string(StringHandleOnStack result, const char *utf8, Error *err);
 
 /* A RuntimeType[] if `is_internal`, and otherwise a Type[], into which a program may store any Type. */
 Array *result_type_array(Type *const *types, uint32_t count, bool is_internal, Error *err);
