@@ -10,12 +10,15 @@ typedef enum PauseStep { PAUSE_STOPPING, PAUSE_STOPPED, PAUSE_RESTARTING, PAUSE_
 
 typedef struct RuntimeEvents {
     /* In either mode. */
+    _Atomic(void (*)(const Method *method)) compilation_started;
     _Atomic(void (*)(const Code *code)) code_installed;
     _Atomic(void (*)(const struct Assembly *assembly)) assembly_loaded;
     /* In MODE_MANAGED. */
     _Atomic(void (*)(const Object *exception, bool is_rethrown)) exception_thrown;
     _Atomic(void (*)(const void *monitor, const Object *object)) contention_started;
     _Atomic(void (*)(void)) contention_ended;
+    _Atomic(void (*)(void)) finalizers_started;
+    _Atomic(void (*)(uint32_t count)) finalizers_ended;
     _Atomic(void (*)(PauseStep step)) pause_advanced;
     /* With the world stopped. The first also has the heap's lock. */
     _Atomic(void (*)(int generation, bool is_requested)) collection_started;

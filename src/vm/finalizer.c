@@ -1,5 +1,6 @@
 #include "vm/finalizer.h"
 
+#include "abi/runtime_events.h"
 #include "base/options.h"
 #include "gc/finalization.h"
 #include "types/known.h"
@@ -40,6 +41,14 @@ static void run_jobs(void)
     }
 }
 
+static void run_finalizers(void)
+{
+    uintptr_t count;
+    RUNTIME_EVENT(finalizers_started);
+    vm_call_top(known_method(&METHOD_RUN_FINALIZERS), NULL, &count);
+    RUNTIME_EVENT(finalizers_ended, (uint32_t)count);
+}
+
 static void run(Thread *self, MAYBE_UNUSED void *argument)
 {
     finalizer.thread = self;
@@ -48,7 +57,7 @@ static void run(Thread *self, MAYBE_UNUSED void *argument)
         run_jobs();
         thread_enter_managed(self);
         if (gc_pending_finalizers() > 0)
-            vm_call_top(known_method(&METHOD_RUN_FINALIZERS), NULL, NULL);
+            run_finalizers();
         unloading_free_ended(self);
         thread_enter_native(self);
         mutex_lock(&finalizer.lock);

@@ -1,5 +1,6 @@
 #include "vm/tiering.h"
 
+#include "abi/runtime_events.h"
 #include "base/options.h"
 #include "base/vector.h"
 #include "jit/stress.h"
@@ -62,6 +63,7 @@ static const Code *compile(const JitRequest *request, JitResult *result, Error *
     Activity outer = self->activity;
     self->activity = ACTIVITY_COMPILING;
     const Code *code = NULL;
+    RUNTIME_EVENT(compilation_started, request->method);
     if (jit_compile(&scratch, request, result, err))
         code = code_heap_install(request->method->loader, &result->code, err);
     arena_close(&scratch);

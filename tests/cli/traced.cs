@@ -31,6 +31,11 @@ sealed class Parcel
     public Parcel Next;
 }
 
+sealed class Mortal
+{
+    ~Mortal() => GC.KeepAlive(this);
+}
+
 static class Traced
 {
     static volatile bool isDone;
@@ -53,6 +58,19 @@ static class Traced
         catch (FormatException)
         {
         }
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void Litter() => GC.KeepAlive(new Parcel[100_000]);
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void Abandon() => GC.KeepAlive(new Mortal());
+
+    [MethodImpl(MethodImplOptions.Synchronized)]
+    static void Locked()
+    {
+        Abandon();
+        GC.Collect();
     }
 
     static void Contend()
@@ -123,7 +141,9 @@ static class Traced
         Fail();
         Contend();
         Assembly.Load("System.Web.HttpUtility");
-        GC.Collect();
+        Locked();
+        GC.WaitForPendingFinalizers();
+        Litter();
         if (arguments[0] == "crash")
             throw new KeyNotFoundException();
     }

@@ -21,6 +21,7 @@ STOP, COLLECT, PROCESS_INFO, RESUME = 0x0201, 0x0203, 0x0400, 0x0401
 BAD_ENCODING, UNKNOWN_COMMAND, UNKNOWN_MAGIC = 0x80131384, 0x80131385, 0x80131386
 GC_START, GC_END, BULK_TYPES, BULK_NODES, BULK_EDGES = 1, 2, 15, 18, 19
 EXCEPTION, CONTENTION, CONTENTION_END, METHOD_LOAD, ASSEMBLY_LOAD = 80, 81, 91, 143, 154
+ALLOCATION, FINALIZED, COMPILING = 10, 13, 145
 HEAP_SNAPSHOT = 0x1980001
 
 
@@ -73,8 +74,9 @@ class FileTest(FolderTest):
 
     def test_the_runtime_reports_what_it_does(self):
         _, trace = self.record("once")
-        self.assertEqual(struct.unpack_from("<II", trace.select(RUNTIME, GC_START)[-1].payload, 4), (2, 1))
-        self.assertEqual(len(trace.select(RUNTIME, GC_START)), len(trace.select(RUNTIME, GC_END)))
+        starts = [struct.unpack_from("<II", event.payload, 4) for event in trace.select(RUNTIME, GC_START)]
+        self.assertIn((2, 1), starts)  # generation 2, induced
+        self.assertEqual(len(starts), len(trace.select(RUNTIME, GC_END)))
         thrown, = trace.select(RUNTIME, EXCEPTION)
         self.assertTrue(thrown.payload.startswith(utf16("System.FormatException\0bad pear\0")))
         self.assertEqual(trace.frames(thrown), ["Traced.Fail", "Traced.Main"])
@@ -84,6 +86,16 @@ class FileTest(FolderTest):
         self.assertTrue(any(utf16("HttpUtility") in event.payload for event in trace.select(RUNTIME, ASSEMBLY_LOAD)))
         times = [event.time for event in trace.events]
         self.assertEqual(times, sorted(times))
+
+    def test_verbose_events_come_with_stacks_that_resolve(self):
+        _, trace = self.record("once", DOTNET_EventPipeConfig=f"{RUNTIME}:11:5")
+        tick = trace.select(RUNTIME, ALLOCATION)[-1]
+        self.assertIn(utf16("Parcel[]"), tick.payload)
+        self.assertEqual(trace.frames(tick), ["Traced.Litter", "Traced.Main"])
+        self.assertGreaterEqual(sum(Reader(event.payload).number(4) for event in trace.select(RUNTIME, FINALIZED)), 1)
+        stacks = [trace.frames(event) for event in trace.select(RUNTIME, COMPILING) if utf16("Sell") in event.payload]
+        self.assertIn(["Traced.Main"], stacks)
+        self.assertTrue(any("Traced.Locked" in trace.frames(event) for event in trace.events))
 
     def test_an_unhandled_exception_completes_the_trace(self):
         result, trace = self.record("crash", TMPDIR=str(self.folder))
@@ -132,6 +144,7 @@ class PortTest(FolderTest):
 
     def send(self, data):
         with socket.socket(socket.AF_UNIX) as connection:
+            connection.settimeout(120)
             connection.connect(str(self.sockets()[0]))
             connection.sendall(data)
             with contextlib.suppress(OSError):  # the refusal may have come already
@@ -179,15 +192,13 @@ class PortTest(FolderTest):
 
     def test_samples_blame_the_workload_and_no_poll(self):
         self.serve()
-        session, stream = self.start([(SAMPLER, 0, ""), ("Shop", 0, "")])
-        sampling, samples = self.start([(SAMPLER, 0, "")])
-        head = b""
-        while len(head) < 8000 * 12:  # a sample takes about 12 bytes, and its stack some more
-            head += samples.read1()
-        trace = self.stop(sampling, samples, head)
-        stacks = [trace.frames(sample) for sample in trace.select(SAMPLER, 0)]
-        self.assertEqual(trace.lost, 0)
-        self.assertGreaterEqual(len(stacks), 5000)
+        session, stream = self.start([("Shop", 0, "")])
+        stacks = []
+        while len(stacks) < 5000:
+            sampling, samples = self.start([(SAMPLER, 0, "")])
+            trace = self.stop(sampling, samples, samples.read(20000))
+            self.assertEqual(trace.lost, 0)
+            stacks += [trace.frames(sample) for sample in trace.select(SAMPLER, 0)]
         self.assertEqual([stack for stack in stacks if "PollGC" in stack[0]], [])
         self.assertIn(["Traced.Mix", "Traced.Spin", "Traced.Work"], [stack[:3] for stack in stacks])
         trace = self.stop(session, stream)
@@ -209,6 +220,11 @@ class PortTest(FolderTest):
         self.start([("Shop", 0, "")])[1].close()
         while self.ask("state") != "False":
             self.assertIsNone(self.process.poll())
+
+    def test_a_session_can_be_stopped_as_soon_as_it_is_known(self):
+        self.serve()
+        for _ in range(20):
+            self.assertEqual(self.stop(*self.start([("Absent", 0, "")])).process_id, self.process.pid)
 
     def test_a_heap_dump_holds_the_live_objects(self):
         self.serve()

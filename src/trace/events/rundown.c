@@ -6,6 +6,7 @@
 #include "types/names.h"
 #include "vm/code_heap.h"
 #include "vm/safepoint.h"
+#include "vm/stack_walk.h"
 
 enum { METHOD_FLAG_DYNAMIC = 0x1, METHOD_FLAG_GENERIC = 0x2, METHOD_FLAG_COMPILED = 0x8, METHOD_TIER_SHIFT = 7 };
 enum { REPORTED_BASELINE = 3, REPORTED_OPTIMIZED = 4, REPORTED_REPLACEMENT = 5 };
@@ -18,7 +19,7 @@ typedef struct Rundown {
     Map inlined; /* the methods whose stand-ins have been described */
 } Rundown;
 
-/* Readers show what follows the first parenthesis. Compiling a method has resolved its signature. */
+/* Readers show what follows the first parenthesis. Resolving a signature might collect, so it is not done here. */
 static const char *describe_signature(Arena *arena, const Method *method)
 {
     const Signature *signature = method->signature;
@@ -35,21 +36,27 @@ static const char *describe_signature(Arena *arena, const Method *method)
     return text_string(&text);
 }
 
-static void write_method(Session *session, const Method *method, Bytes range, unsigned tier)
+static const char *describe_name(Arena *arena, const Method *method)
 {
-    Arena scratch = arena_open();
-    Text name = {.arena = &scratch};
+    Text name = {.arena = arena};
     text_add(&name, method->name);
     if (method->argument_count > 0)
         names_add_arguments(&name, method->arguments, method->argument_count, NAME_FORMAT_NAMESPACE);
+    return text_string(&name);
+}
+
+static void write_method(Session *session, const Method *method, Bytes range, unsigned tier)
+{
+    Arena scratch = arena_open();
+    const char *name = describe_name(&scratch, method);
     const char *owner = names_type(&scratch, method->owner);
     const char *signature = describe_signature(&scratch, method);
     unsigned flags = METHOD_FLAG_COMPILED | tier << METHOD_TIER_SHIFT | (method->token ? 0 : METHOD_FLAG_DYNAMIC) |
                      (method->argument_count || method->owner->argument_count ? METHOD_FLAG_GENERIC : 0);
     builtin_write_to(session, session ? EVENT_RUNDOWN_METHOD : EVENT_METHOD_LOAD,
                      FIELDS(field_pointer(method), field_pointer(method->module), field_pointer(range.data), range.size,
-                            method->token, flags, field_pointer(owner), field_pointer(text_string(&name)),
-                            field_pointer(signature), 0));
+                            method->token, flags, field_pointer(owner), field_pointer(name), field_pointer(signature),
+                            0));
     arena_close(&scratch);
 }
 
@@ -76,6 +83,31 @@ static void write_assembly(Session *session, const Assembly *assembly)
     arena_close(&scratch);
 }
 
+/* 0 for a method that has no IL in its module. */
+static size_t il_size_of(Arena *arena, const Method *method)
+{
+    IlBody body;
+    Error ignored;
+    bool has_il = method->kind == METHOD_KIND_DEFINED && method_has_body(method) &&
+                  module_method_body(method->module, token_row(method->token), arena, &body, &ignored);
+    return has_il ? body.code.size : 0;
+}
+
+void rundown_announce_compilation(const Method *method)
+{
+    if (!builtin_is_wanted(EVENT_COMPILATION_START))
+        return;
+    Arena scratch = arena_open();
+    size_t il_size = il_size_of(&scratch, method);
+    const char *owner = names_type(&scratch, method->owner);
+    const char *name = describe_name(&scratch, method);
+    const char *signature = describe_signature(&scratch, method);
+    builtin_write(EVENT_COMPILATION_START,
+                  FIELDS(field_pointer(method), field_pointer(method->module), method->token, il_size,
+                         field_pointer(owner), field_pointer(name), field_pointer(signature)));
+    arena_close(&scratch);
+}
+
 void rundown_announce_code(const Code *code)
 {
     if (builtin_is_wanted(EVENT_METHOD_LOAD))
@@ -95,9 +127,11 @@ static void run_down_code(const Code *code, void *context)
         return;
     write_code(rundown->session, code);
     for (uint32_t index = 1; index < code->inline_frame_count; index++) {
-        Method *method = code->inline_frames[index].method;
-        if (map_get(&rundown->inlined, (uintptr_t)method))
+        InlineWalk walk = {.code = code, .inline_frame = index};
+        LogicalFrame frame;
+        if (!inline_walk_next(&walk, &frame) || map_get(&rundown->inlined, (uintptr_t)frame.method))
             continue;
+        Method *method = frame.method;
         map_put(&rundown->arena, &rundown->inlined, (uintptr_t)method, method);
         write_method(rundown->session, method, event_stack_stand_in(method), REPORTED_OPTIMIZED);
     }

@@ -5,6 +5,7 @@
 #include "types/assembly.h"
 
 /* For the sessions that want to hear of each as it comes. In either mode. */
+void rundown_announce_compilation(const Method *method);
 void rundown_announce_code(const Code *code);
 void rundown_announce_assembly(const Assembly *assembly);
 

@@ -1,5 +1,6 @@
 #include "trace/events/runtime_provider.h"
 
+#include "abi/observers.h"
 #include "abi/runtime_events.h"
 #include "gc/statistics.h"
 #include "os/clock.h"
@@ -14,8 +15,10 @@
 enum { REASON_ALLOCATION = 0, REASON_INDUCED = 1, COLLECTION_BLOCKING = 0, SUSPENDED_FOR_COLLECTION = 1 };
 enum { EXCEPTION_HAS_INNER = 0x1, EXCEPTION_RETHROWN = 0x4, EXCEPTION_CLS_COMPLIANT = 0x10 };
 enum { CONTENTION_MANAGED = 0, MOST_MESSAGE_UNITS = 8192 };
+enum { TICK_BYTES = 100 * 1024, TICK_SMALL = 0, TICK_LARGE = 1 };
 
 static _Thread_local uint64_t contention_start;
+static _Thread_local uint64_t allocated_at_last_tick;
 
 static void exception_thrown(const Object *exception, bool is_rethrown)
 {
@@ -92,9 +95,52 @@ static void collection_ended(void)
     write_heap_statistics(record);
 }
 
+static void finalizers_started(void)
+{
+    builtin_write(EVENT_FINALIZERS_BEGIN, NO_FIELDS);
+}
+
+static void finalizers_ended(uint32_t count)
+{
+    builtin_write(EVENT_FINALIZERS_END, FIELDS(count));
+}
+
+/* A tick stands for all that its thread has allocated since the last, or since it was first seen in this session. */
+static void object_allocated(Mutator *self, const Object *object)
+{
+    if (!builtin_is_wanted(EVENT_ALLOCATION_TICK)) {
+        allocated_at_last_tick = 0;
+        return;
+    }
+    uint64_t allocated = gc_bytes_allocated_by(self);
+    size_t size = object_size(object);
+    if (allocated_at_last_tick == 0)
+        allocated_at_last_tick = allocated - MIN(size, allocated);
+    uint64_t amount = allocated - allocated_at_last_tick;
+    if (amount < TICK_BYTES)
+        return;
+    allocated_at_last_tick = allocated;
+    Arena scratch = arena_open();
+    const Type *type = type_of(object);
+    builtin_write(EVENT_ALLOCATION_TICK,
+                  FIELDS(MIN(amount, UINT32_MAX), size >= LARGE_OBJECT_SIZE ? TICK_LARGE : TICK_SMALL, amount,
+                         field_pointer(type), field_pointer(names_type(&scratch, type)), 0, field_pointer(object),
+                         size));
+    arena_close(&scratch);
+}
+
+void runtime_provider_watch_allocations(void)
+{
+    if (builtin_is_wanted(EVENT_ALLOCATION_TICK) && !observers.allocation)
+        observers.allocation = object_allocated;
+}
+
 void runtime_provider_start(void)
 {
     builtin_events_define();
+    runtime_events.compilation_started = rundown_announce_compilation;
+    runtime_events.finalizers_started = finalizers_started;
+    runtime_events.finalizers_ended = finalizers_ended;
     runtime_events.code_installed = rundown_announce_code;
     runtime_events.assembly_loaded = rundown_announce_assembly;
     runtime_events.exception_thrown = exception_thrown;

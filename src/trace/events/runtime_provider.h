@@ -5,3 +5,5 @@
 
 /* Sets the hooks, which then stay. Any thread, any number of times. */
 void runtime_provider_start(void);
+/* Becomes the observer of allocations, for good, if a session wants their events and the place is free. */
+void runtime_provider_watch_allocations(void);

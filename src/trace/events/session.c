@@ -86,6 +86,7 @@ bool session_start(Session *session, Error *err)
     if (session->is_sampling && !sampler_add(&session->sink, err))
         return false;
     providers_subscribe(slot_of(session), session->id, &settings->subscriptions);
+    runtime_provider_watch_allocations();
     return true;
 }
 

@@ -17,8 +17,8 @@ static void add_frame(EventStack *stack, const Code *code, const uint8_t *pc, bo
     while (stack->count < MOST_STACK_ADDRESSES && inline_walk_next(&walk, &frame)) {
         if (is_sample && stack->count == 0 && sample_is_polling_helper(frame.method))
             continue;
-        stack->addresses[stack->count++] =
-            frame.method == code->method ? pc - 1 : event_stack_stand_in(frame.method).data + 1;
+        bool is_inlined = walk.code != NULL;
+        stack->addresses[stack->count++] = is_inlined ? event_stack_stand_in(frame.method).data + 1 : pc - 1;
     }
 }
 

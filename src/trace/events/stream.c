@@ -17,6 +17,7 @@ typedef struct Stream {
     uint64_t session_id;
     int descriptor;
     const char *path;
+    Wire preamble;
     _Atomic bool is_stopping;
     struct Stream *next;
 } Stream;
@@ -49,6 +50,8 @@ static void write_trace(Stream *stream)
 {
     Session *session = stream->session;
     NettraceWriter writer;
+    MAYBE_UNUSED bool is_sent =
+        wire_send(stream->descriptor, wire_contents(&stream->preamble)); /* or the next fails too */
     nettrace_begin(&writer, stream->descriptor, session);
     if (has_runtime)
         heap_dump_serve(session);
@@ -87,13 +90,15 @@ static void *run_stream(void *stream)
     return NULL;
 }
 
-bool stream_start(Session *session, int descriptor, const char *path, Error *err)
+bool stream_start(Session *session, int descriptor, const char *path, Bytes preamble, Error *err)
 {
     Stream *stream = ARENA_NEW(&session->arena, Stream);
     stream->session = session;
     stream->session_id = session->id;
     stream->descriptor = descriptor;
     stream->path = path ? arena_string(&session->arena, path) : NULL;
+    stream->preamble.arena = &session->arena;
+    wire_add_bytes(&stream->preamble, preamble.data, preamble.size);
     mutex_lock(&lock);
     stream->next = streams;
     streams = stream;

@@ -5,8 +5,9 @@
 
 #include "trace/events/session.h"
 
-/* Takes over a started session and the descriptor, even if it fails. `path` is for messages; null for a socket. */
-MUST_USE bool stream_start(Session *session, int descriptor, const char *path, Error *err);
+/* Takes over a started session and the descriptor, even if it fails. `path` is for messages; null for a socket.
+ * `preamble` goes out before the trace, and only once stream_stop can find the stream. */
+MUST_USE bool stream_start(Session *session, int descriptor, const char *path, Bytes preamble, Error *err);
 /* Returns once the trace is complete. False if no stream has that session id. */
 bool stream_stop(uint64_t session_id);
 

@@ -39,7 +39,7 @@ static bool start_stream(const char *path, const SessionSettings *settings, Erro
         return error_set(err, ERR_ARGUMENT, "cannot write the trace %s: %s", path, strerror(errno));
     Session *session = session_open(settings, err);
     if (session && session_start(session, err))
-        return stream_start(session, descriptor, path, err);
+        return stream_start(session, descriptor, path, (Bytes){0}, err);
     if (session)
         session_close(session);
     close(descriptor);

@@ -73,8 +73,7 @@ static void collect_tracing(Request *request)
     error_clear(&err);
     Session *session = refusal ? NULL : session_open(&settings, &err);
     if (session && session_start(session, &err)) {
-        request_answer_number(request, session->id, 8);
-        if (!stream_start(session, request->connection, NULL, &err))
+        if (!stream_start(session, request->connection, NULL, request_encode_answer(request, session->id), &err))
             print_unlocked("claret: cannot send a trace: %s\n", err.message);
         request->connection = -1;
         return;

@@ -84,13 +84,23 @@ const char *request_read_string(Request *request)
     return utf16_to_utf8(request->arena, units, count - 1);
 }
 
-static void reply(const Request *request, uint8_t kind, Bytes payload)
+static Bytes encode(const Request *request, uint8_t kind, Bytes payload)
 {
     MessageHeader header = {MAGIC, (uint16_t)(sizeof header + payload.size), SET_SERVER, kind, 0};
     Wire message = {.arena = request->arena};
     wire_add_bytes(&message, &header, sizeof header);
     wire_add_bytes(&message, payload.data, payload.size);
-    MAYBE_UNUSED bool was_heard = wire_send(request->connection, wire_contents(&message));
+    return wire_contents(&message);
+}
+
+Bytes request_encode_answer(const Request *request, uint64_t number)
+{
+    return encode(request, REPLY_OK, (Bytes){(const uint8_t *)&number, sizeof number});
+}
+
+static void reply(const Request *request, uint8_t kind, Bytes payload)
+{
+    MAYBE_UNUSED bool was_heard = wire_send(request->connection, encode(request, kind, payload));
 }
 
 void request_answer(const Request *request, const Wire *payload)

@@ -27,6 +27,9 @@ uint64_t request_read_number(Request *request, size_t size);
 /* As UTF-8; never null. */
 const char *request_read_string(Request *request);
 
+/* An answer of 8 bytes, for someone else to send. It lasts as long as the request. */
+Bytes request_encode_answer(const Request *request, uint64_t number);
+
 /* A client that has gone is not told, and nothing else comes of it. */
 void request_answer(const Request *request, const Wire *payload);
 void request_answer_number(const Request *request, uint64_t number, size_t size);
