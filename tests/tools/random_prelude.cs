@@ -39,6 +39,11 @@ struct Counter(long count) : IStep
     public long Step(int by) => count = count * 3 + by;
 }
 
+static class Shared<T>
+{
+    public static T[] Items;
+}
+
 static class Run
 {
     static long hash;
@@ -48,6 +53,9 @@ static class Run
 
     [MethodImpl(MethodImplOptions.NoInlining)]
     public static T Hide<T>(T value) => value;
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static ref T HideRef<T>(ref T place) => ref place;
 
     public static void See(long value) => hash = hash * 1000003 + value;
     public static void See(ulong value) => See((long)value);
@@ -74,12 +82,23 @@ static class Run
     [MethodImpl(MethodImplOptions.NoInlining)]
     public static void Caught(Exception exception) => See((long)exception.GetType().Name.Length);
 
+    static void Reset()
+    {
+        hash = 0;
+        Shared<int>.Items = new int[9];
+        Shared<byte>.Items = new byte[9];
+        Shared<long>.Items = new long[9];
+        Shared<double>.Items = new double[9];
+        Shared<Pair>.Items = new Pair[9];
+        Shared<Mixed>.Items = new Mixed[9];
+    }
+
     // Prints a line for each case from the given one on, so that a crash names its case.
     public static void All(string[] arguments, Action[] cases)
     {
         for (int number = int.Parse(arguments[0]); number < cases.Length; number++)
         {
-            hash = 0;
+            Reset();
             cases[number]();
             cases[number]();
             Console.WriteLine(hash);

@@ -57,22 +57,34 @@ class Tree:
 def initial(kind: str, number: int) -> str:
     if kind in FIELDS:
         return "new()" if kind != "Node" or number % 2 else "new Leaf()"
-    return f"({kind}){number * 37 + 5}" if number % 2 else f"Hide(({kind}){number * 11 + 3})"
+    return f"({kind}){number * 37 + 5}" if number % 2 else f"Hide(({kind})({number * 11 - 29}))"
+
+
+def declaration(form: str, kind: str, number: int) -> str:
+    """The second ref, span and Node of a method alias other memory, in ways that the compiler cannot see."""
+    name, value = f"{form}_{kind}_{number}", initial(kind, number)
+    if form == "ref" and number % 2:
+        shared = f"Shared<{kind}>.Items[0]" if kind in ELEMENTS else f"static_{kind}"
+        return f"ref {kind} {name} = ref HideRef(ref {shared});"
+    if form in ("array", "span") and number % 2:
+        return f"{f'{kind}[]' if form == 'array' else f'Span<{kind}>'} {name} = Shared<{kind}>.Items;"
+    return {
+        "local": f"{kind} {name} = {'Hide(static_Node)' if name == 'local_Node_1' else value};",
+        "trip": f"int {name} = 0;",
+        "array": f"{kind}[] {name} = new {kind}[8];",
+        "span": f"Span<{kind}> {name} = new {kind}[12].AsSpan(Hide(2));",
+        "ref": f"{kind} held_{name} = {value}; ref {kind} {name} = ref held_{name};",
+    }[form]
 
 
 def declare_variables(method: str) -> str:
-    """Declares the variables that a method mentions. A name such as `array_int_2` says all about one."""
-    declarations = []
-    for form, kind, number in sorted(set(re.findall(r"\b(local|array|span|ref|trip)_(\w+?)_(\d+)\b", method))):
-        name, value = f"{form}_{kind}_{number}", initial(kind, int(number))
-        declarations.append({
-            "local": f"{kind} {name} = {value};",
-            "trip": f"int {name} = 0;",
-            "array": f"{kind}[] {name} = new {kind}[{'Hide(9)' if int(number) % 2 else 8}];",
-            "span": f"Span<{kind}> {name} = new {kind}[12].AsSpan(Hide(2));",
-            "ref": f"{kind} held_{name} = {value}; ref {kind} {name} = ref held_{name};",
-        }[form])
-    return method.replace("@", "\n".join(declarations))
+    """Declares, at the `@`, the variables that a method mentions, and observes them at the `#`. A name such as
+    `array_int_0` says all about one."""
+    variables = sorted(set(re.findall(r"\b(local|array|span|ref|trip)_(\w+?)_(\d+)\b", method)))
+    seen = [f"{'(long)' if kind in INTEGERS else ''}{form}_{kind}_{number}{'' if form in ('local', 'ref') else '[1]'}"
+            for form, kind, number in variables if form != "trip"]
+    method = method.replace("#", " ".join(f"See({value});" for value in seen))
+    return method.replace("@", "\n".join(declaration(form, kind, int(number)) for form, kind, number in variables))
 
 
 @dataclass
@@ -109,8 +121,8 @@ class Generator:
             return f"({kind})({self.random.choice(REALS)})"
         bits, is_signed = INTEGERS[kind]
         power = 1 << self.random.randrange(bits + 1)
-        small = self.random.randint(-3, 12)
-        value = self.random.choice([power, power - 1, -power, small, self.random.getrandbits(bits)])
+        small = self.random.choice([self.random.randint(-3, 12), 2, 4, 8])
+        value = self.random.choice([power, power - 1, -power, small, small, self.random.getrandbits(bits)])
         value = value % (1 << bits) or int(not allows_zero)
         return f"({kind})({value - (1 << bits) if is_signed and value >> (bits - 1) else value})"
 
@@ -135,7 +147,7 @@ class Generator:
             return Tree("fixed", f"{sequence}[$]", (self.index(sequence, depth),))
         if roll < 0.65 and parameters:
             return Tree("fixed", self.random.choice(parameters))
-        form = self.random.choice(["local"] * 6 + ["ref", "static"])
+        form = self.random.choice(["local"] * 5 + ["ref", "ref", "static"])
         return Tree("fixed", f"static_{kind}" if form == "static" else f"{form}_{kind}_{self.random.randrange(2)}")
 
     def call(self, callee: Signature, depth: int) -> Tree:
@@ -170,9 +182,9 @@ class Generator:
                 return Tree(kind, f"(({kind})({unary}))", (left,))
             forms += ["$ & $", "$ | $", "$ ^ $", "$ ^ $"]
         form = self.random.choice(forms)
-        if kind in INTEGERS and form in ("$ / $", "$ % $") and self.chance(0.8):
-            form = f"{form[:-1]}({kind})($ | 1)"  # or most runs would end early
         right = self.right_operand(kind, depth)
+        if kind in INTEGERS and form in ("$ / $", "$ % $") and right.kind != "fixed" and self.chance(0.8):
+            form = f"{form[:-1]}({kind})($ | 1)"  # or most runs would end early
         if kind in INTEGERS and self.chance(0.04):
             return Tree(kind, f"checked(({kind})({form.replace('$', 'unchecked($)')}))", (left, right))
         return Tree(kind, f"(({kind})({form}))", (left, right))
@@ -256,6 +268,13 @@ class Generator:
         operator = self.random.choice(["=", "=", "+=", "-="]) if kind in NUMBERS else "="
         return Tree("statement", f"$ {operator} $;", (self.place(kind, 2), self.expression(kind, 3)))
 
+    def overwriting(self, depth: int) -> Tree:
+        """Reads a place again after a store to another, which may be the same memory."""
+        kind = self.number_type()
+        first = self.place(kind, 1)
+        parts = (first, self.expression(kind, 1), self.place(kind, 1), self.expression(kind, 1), first)
+        return Tree("statement", f"{{ $ = $; $ = $; See({'(long)' if kind in INTEGERS else ''}$); }}", parts)
+
     def rebinding(self, depth: int) -> Tree:
         kind = self.any_type()
         variable = f"ref_{kind}_{self.random.randrange(2)}"
@@ -276,7 +295,7 @@ class Generator:
 
     def statement(self, depth: int) -> Tree:
         makers: list[Callable[[int], Tree]] = [self.rebinding, self.leave]
-        makers += [self.assignment] * 6 + [self.observation] * 3
+        makers += [self.assignment] * 6 + [self.observation] * 3 + [self.overwriting] * 2
         if depth > 0:
             makers += [self.choice] * 3 + [self.protected] * 2 + [self.loop] * (3 if len(self.loops) < 2 else 0)
         return self.random.choice(makers)(depth)
@@ -290,7 +309,8 @@ class Generator:
         declared = ", ".join(f"{'ref ' if by_reference else ''}{kind} p{i}"
                              for i, (kind, by_reference) in enumerate(parameters))
         header = f"{self.random.choice(INLINING)}public static {self.current.result} {name}({declared})"
-        return Tree("method", f"{header} {{ unchecked {{\n@\n$\nreturn $;\n}} }}\n", (body, result))
+        observes = "#" if depth > 0 else ""
+        return Tree("method", f"{header} {{ unchecked {{\n@\n$\n{observes}\nreturn $;\n}} }}\n", (body, result))
 
     def case(self) -> Tree:
         """Mostly small methods, which get inlined into the last and largest. Start calls them all."""
