@@ -73,6 +73,7 @@ typedef struct SlotMap {
 
 /* MethodTable.traits, which are ours. */
 #define TRAIT_CRITICAL_FINALIZER 0x1u
+#define TRAIT_WEAK_REFERENCE 0x2u /* its only field is a handle, tagged in the low two bits */
 
 /* What belongs to one type in one process. CoreLib calls it the auxiliary data. */
 typedef struct TypeState {

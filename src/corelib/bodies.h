@@ -1,7 +1,7 @@
 /* corelib/bodies.h: methods whose bodies the runtime writes, and the callbacks that the linker needs from above.
  * An area's table replaces the body of a CoreLib method with a row
  *
- *     BODY("System", "WeakReference`1", "Finalize", weak_reference_finalizer)
+ *     BODY("System", "Marvin", "GenerateSeed", fixed_seed)
  *
  * whose function builds a stand-in with vm/il_builder.h. It is asked for each overload and instantiation, in
  * MODE_NATIVE, with the signature loaded, and returns null with `err` clear to leave that one alone. The static linker

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "gc/handle_table.h"
 #include "gc/trace.h"
 
 /* In Object.sync. It cancels one registration, and is cleared when it has. */
@@ -106,13 +107,25 @@ static void enqueue(Object *object)
     VECTOR_PUSH(&heap.arena, &finalizable.queues[is_critical ? QUEUE_CRITICAL : QUEUE_ORDINARY].objects, object);
 }
 
+/* A dead WeakReference is finalized on the spot, so that every finalizer of the same round finds it empty. */
+static void finalize_weak_reference(Object *object)
+{
+    enum { TRACKS_RESURRECTION = 1, TAGS = 3 };
+    uintptr_t *field = (uintptr_t *)(object + 1);
+    if (*field > TAGS)
+        handles_release((GcHandle)(*field & ~(uintptr_t)TAGS));
+    *field &= TRACKS_RESURRECTION;
+}
+
 static void sort_out(ObjectList *list)
 {
     uint32_t kept = 0;
     VECTOR_EACH(entry, list) {
         Object *object = trace_survivor(*entry);
         if (!object) {
-            if (!take_suppression(*entry))
+            if (object_table(*entry)->traits & TRAIT_WEAK_REFERENCE)
+                finalize_weak_reference(*entry);
+            else if (!take_suppression(*entry))
                 enqueue(*entry);
         } else if (list == &finalizable.old || (state_of(object) & STATE_YOUNG)) {
             list->items[kept++] = object;

@@ -25,6 +25,8 @@ typedef struct HandleTable {
 
 extern HandleTable handle_tables[GC_HANDLE_KIND_COUNT];
 
+void handles_release(GcHandle handle);
+
 /* The steps of a collection, in order. */
 void handles_pin(bool is_full);
 void handles_trace_strong(bool is_full);

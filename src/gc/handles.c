@@ -91,15 +91,20 @@ GcHandle gc_handle_new_dependent(Object *target, Object *dependent)
     return handle;
 }
 
+void handles_release(GcHandle handle)
+{
+    GcHandleKind kind = chunk_of(handle)->kind;
+    for (unsigned index = 0; index < slots_per_handle(kind); index++)
+        handle[index] = NULL;
+    VECTOR_PUSH(&heap.arena, &handle_tables[kind].free, handle);
+}
+
 void gc_handle_free(GcHandle handle)
 {
     if (!handle)
         return;
-    GcHandleKind kind = chunk_of(handle)->kind;
     mutex_lock(&heap.lock);
-    for (unsigned index = 0; index < slots_per_handle(kind); index++)
-        handle[index] = NULL;
-    VECTOR_PUSH(&heap.arena, &handle_tables[kind].free, handle);
+    handles_release(handle);
     mutex_unlock(&heap.lock);
 }
 

@@ -70,6 +70,8 @@ static bool load_full(Type *type, Error *err)
         type->table.flags |= flags;
         if (type_ancestor(type, special_types.critical_finalizer))
             type->table.traits |= TRAIT_CRITICAL_FINALIZER;
+        if (type == special_types.weak_reference || type->definition == special_types.typed_weak_reference)
+            type->table.traits |= TRAIT_WEAK_REFERENCE;
         load_end_publishing(type, LOAD_FULL);
     }
     return true;

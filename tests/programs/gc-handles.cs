@@ -18,6 +18,9 @@ Show(chained.IsAlive);
 Abandon();
 CollectAll();
 Show(Ordinary.Log);
+SelfWatcher.Abandon();
+CollectAll();
+Show(SelfWatcher.Saw);
 int hash = key.GetHashCode();
 lock (key) { CollectAll(); Show((key.GetHashCode() == hash, Monitor.IsEntered(key))); }
 
@@ -59,3 +62,17 @@ class Phoenix
 }
 class Ordinary(string name) { public static string Log; ~Ordinary() => Log += name + ";"; }
 class Critical : System.Runtime.ConstrainedExecution.CriticalFinalizerObject { ~Critical() => Ordinary.Log += "critical;"; }
+
+// Its weak references die with it, and are already empty when its finalizer looks.
+class SelfWatcher
+{
+    public static string Saw;
+    readonly WeakReference plain;
+    readonly WeakReference<SelfWatcher> typed;
+
+    SelfWatcher() => (plain, typed) = (new(this, trackResurrection: true), new(this, trackResurrection: true));
+    ~SelfWatcher() => Saw = $"{plain.IsAlive} {typed.TryGetTarget(out _)} {plain.TrackResurrection} {Outcome(() => plain.Target = "")}";
+
+    [MethodImpl(NoInlining)]
+    public static void Abandon() => Opaque(new SelfWatcher());
+}
