@@ -21,7 +21,7 @@ Bytes jit_find_shared_locals(Arena *arena, const LoopCounter *loop, const uint8_
     uint8_t *shared = ARENA_ARRAY(arena, uint8_t, frame->variable_count + 1);
     for (uint32_t i = 0; i < frame->variable_count; i++) {
         const FrameVariable *variable = &frame->variables[i];
-        shared[i] |= variable->is_always_shared;
+        shared[i] |= variable->is_always_shared || (frame->has_untraced_pointer && variable->has_address_taken);
         for (uint32_t at = 0; at + sizeof(intptr_t) <= variable->size; at += sizeof(intptr_t)) {
             intptr_t word;
             memcpy(&word, frame_pointer + variable->offset + at, sizeof word);

@@ -17,5 +17,6 @@ typedef struct FrameVariable {
 /* The arguments, then the locals. */
 struct BaselineFrame {
     uint32_t variable_count;
+    bool has_untraced_pointer; /* a computed byref became a raw pointer, perhaps to any variable with an address */
     FrameVariable variables[];
 };

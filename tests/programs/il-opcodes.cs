@@ -22,6 +22,24 @@ Show(Method<Func<byte, int>>(il => il.Write(Ldc_I4, 0x345, Starg, (short)0, Ldar
 Show(Method<Func<long, long>>(il => il.Write(Ldarga_S, (byte)0, Mkrefany, typeof(long), Refanyval, typeof(long), Ldind_I8, Ret))(77));
 Try(() => Method<Func<long, int>>(il => il.Write(Ldarga_S, (byte)0, Mkrefany, typeof(long), Refanyval, typeof(int), Ldind_I4, Ret))(77));
 
+// An int32 of -1 meets a native int, first as an argument and then as a constant.
+foreach (OpCode operation in new[] { Div_Un, Rem_Un, Clt_Un, Cgt_Un, Ceq, Beq, Bne_Un, Blt_Un, Bge_Un })
+{
+    foreach (OpCode narrow in new[] { Ldarg_1, Ldc_I4_M1 })
+    {
+        var mixed = Method<Func<long, int, long>>(il =>
+        {
+            Label taken = il.DefineLabel();
+            il.Write(Ldarg_0, Conv_I, narrow);
+            if (operation.FlowControl == FlowControl.Cond_Branch)
+                il.Write(operation, taken, Ldc_I8, 0L, Ret, taken, Ldc_I8, 1L, Ret);
+            else
+                il.Write(operation, Conv_I8, Ret);
+        });
+        Console.WriteLine($"{operation} {narrow} -> {mixed(-1, -1)} {mixed(uint.MaxValue, -1)}");
+    }
+}
+
 // A loop with two entries, which carries its sum on the evaluation stack.
 var tangled = Method<Func<int, int>>(il =>
 {

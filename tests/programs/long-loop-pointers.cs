@@ -3,6 +3,8 @@ unsafe class Program
 {
     const int Trips = 100_000;
 
+    static long* hidden;
+
     [InlineArray(3)]
     struct Three
     {
@@ -34,6 +36,19 @@ unsafe class Program
         return first + second;
     }
 
+    static long FromComputedByref(bool choice)
+    {
+        long first = 0;
+        long second = 0;
+        hidden = (long*)Unsafe.AsPointer(ref choice ? ref first : ref second);
+        for (int trip = 0; trip < Trips; trip++)
+        {
+            *hidden += 1;
+            first++;
+        }
+        return first + second;
+    }
+
     static int PastTheEnd()
     {
         Three three = default;
@@ -49,6 +64,7 @@ unsafe class Program
     static void Main()
     {
         Show(KeptByCallees());
+        Show(FromComputedByref(true));
         Show(PastTheEnd());
     }
 }

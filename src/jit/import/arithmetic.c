@@ -91,8 +91,7 @@ static IrInst *binary(Importer *im, IrOp op, IrInst *left, IrInst *right)
         IrInst *distance = widen(im, right, TY_I64, false);
         return build_binary(im, adds ? IR_ADD : IR_SUB, TY_BYREF, widen(im, left, TY_BYREF, false), distance);
     }
-    bool is_unsigned =
-        op == IR_ADD_OVF_UN || op == IR_SUB_OVF_UN || op == IR_MUL_OVF_UN || op == IR_DIV_UN || op == IR_REM_UN;
+    bool is_unsigned = op == IR_ADD_OVF_UN || op == IR_SUB_OVF_UN || op == IR_MUL_OVF_UN;
     IrType type = common_type(left, right);
     left = widen(im, left, type, is_unsigned);
     right = widen(im, right, type, is_unsigned);
@@ -116,7 +115,8 @@ typedef struct Comparison {
     IrInst *right;
 } Comparison;
 
-static Comparison pop_comparison(Importer *im, IrCondition condition)
+/* As in CoreCLR, an int32 that meets a native int keeps its sign, unless it is a variable in a `.un` branch. */
+static Comparison pop_comparison(Importer *im, IrCondition condition, bool is_branch)
 {
     Value right = pop_lazy(im);
     if (is_null(right) && (condition <= IR_NE || condition == IR_UGT)) {
@@ -129,8 +129,9 @@ static Comparison pop_comparison(Importer *im, IrCondition condition)
     if (first->type != second->type && (ir_type_size(first->type) == 4 || ir_type_size(second->type) == 4 ||
                                         ir_is_float(first->type) || ir_is_float(second->type))) {
         IrType type = common_type(first, second);
-        first = widen(im, first, type, condition >= IR_ULT);
-        second = widen(im, second, type, condition >= IR_ULT);
+        bool is_unsigned = is_branch && (condition == IR_NE || condition >= IR_ULT);
+        first = widen(im, first, type, is_unsigned && first->op != IR_CONST);
+        second = widen(im, second, type, is_unsigned && second->op != IR_CONST);
     }
     return (Comparison){condition, first, second};
 }
@@ -214,7 +215,7 @@ static IrInst *check_finite(Importer *im, IrInst *input)
 static IrInst *compute(Importer *im, Row row)
 {
     if (row.family == COMPARE) {
-        Comparison comparison = pop_comparison(im, row.operand);
+        Comparison comparison = pop_comparison(im, row.operand, false);
         return build_compare(im, comparison.condition, comparison.left, comparison.right);
     }
     IrInst *top = row.family == SHIFT ? pop_as(im, TY_I32) : pop_scalar(im);
@@ -239,7 +240,7 @@ bool import_arithmetic(Importer *im, const IlInstruction *instruction)
 {
     Row row = rows[IL_INDEX(instruction->opcode)];
     if (row.family == BRANCH) {
-        Comparison comparison = pop_comparison(im, row.operand);
+        Comparison comparison = pop_comparison(im, row.operand, true);
         import_branch(im, comparison.condition, comparison.left, comparison.right, instruction->target);
     } else if (row.family != FAMILY_NONE) {
         push_scalar(im, compute(im, row));

@@ -1,5 +1,6 @@
 /* Intrinsics on pointers, spans, strings and shared memory. */
 #include "jit/import/intrinsics.h"
+#include "jit/replacement.h"
 #include "types/known.h"
 
 #include "jit/import/known.def"
@@ -39,6 +40,8 @@ INTRINSIC_HANDLER(reinterpret_pointer)
 {
     IrInst *pointer = scalar_argument(im, call, 0);
     bool becomes_raw = call->signature->return_type->storage == STORAGE_NATIVE;
+    if (becomes_raw && im->frame && pointer->op != IR_LOCAL_ADDRESS)
+        im->frame->has_untraced_pointer = true;
     return give_scalar(im, becomes_raw ? convert_to_raw_pointer(im, pointer) : pointer);
 }
 
