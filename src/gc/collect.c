@@ -187,6 +187,8 @@ void gc_add_pressure(Mutator *self, int64_t bytes)
     const int64_t most = (int64_t)LARGEST_LIMIT; /* keeps the sums from overflowing */
     mutex_lock(&heap.lock);
     policy.pressure += MIN(MAX(bytes, -policy.pressure), most - policy.pressure);
+    if (bytes < 0)
+        policy_note_lower_pressure();
     bool is_due = policy.pressure > policy.pressure_budget;
     uint64_t seen = gc_collection_count(0);
     mutex_unlock(&heap.lock);

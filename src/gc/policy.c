@@ -12,7 +12,8 @@ enum {
     CACHED_NURSERY = 16 * MEGABYTE,
     LARGEST_NURSERY = 64 * MEGABYTE,
     SMALLEST_OLD_GROWTH = 32 * MEGABYTE,
-    SMALLEST_PRESSURE_GROWTH = 64 * MEGABYTE,
+    SMALLEST_PRESSURE_GROWTH = 4 * MEGABYTE,
+    PRESSURE_SLACK = 64 * MEGABYTE, /* that may come and go, again and again, without a collection */
     SURVIVOR_SAMPLE = 4 * BLOCK_SIZE,
     AUTOMATIC_EVACUATION = 16 * MEGABYTE,
     TOLERATED_FRAGMENTATION = 4 * MEGABYTE,
@@ -91,6 +92,19 @@ bool policy_within_budget(size_t size)
 bool policy_within_limit(size_t size)
 {
     return used_bytes() + align_up(size, BLOCK_SIZE) <= policy.limit + policy.grace;
+}
+
+/* A full collection costs in proportion to what is alive, so a large heap waits for more. */
+static int64_t doubled_pressure(size_t least_growth)
+{
+    int64_t growth = (int64_t)MAX(live_bytes(), least_growth);
+    return policy.pressure + MAX(policy.pressure, growth);
+}
+
+void policy_note_lower_pressure(void)
+{
+    int64_t budget = doubled_pressure(PRESSURE_SLACK);
+    policy.pressure_budget = MIN(policy.pressure_budget, budget);
 }
 
 void policy_note_out_of_memory(void)
@@ -172,7 +186,7 @@ static void adapt_old_space(void)
     size_t growth = MAX(live_bytes(), MAX((size_t)SMALLEST_OLD_GROWTH, policy.nursery_budget));
     policy.old_budget = MAX(live_bytes() + growth, old_footprint() + growth / 4);
     policy.old_growth = policy.old_budget - old_footprint();
-    policy.pressure_budget = policy.pressure + MAX(policy.pressure, (int64_t)SMALLEST_PRESSURE_GROWTH);
+    policy.pressure_budget = doubled_pressure(SMALLEST_PRESSURE_GROWTH);
     policy.since_full = 0;
 }
 

@@ -31,6 +31,8 @@ MUST_USE bool policy_change_limit(size_t limit);
 bool policy_within_budget(size_t size);
 bool policy_within_limit(size_t size);
 void policy_note_out_of_memory(void);
+/* The budget follows the pressure down, so that one peak does not blunt all that comes after it. */
+void policy_note_lower_pressure(void);
 
 /* Whether no more than this part of the old space's growth is left. */
 bool policy_full_is_near(int percentage);

@@ -21,8 +21,23 @@ Show(Ordinary.Log);
 SelfWatcher.Abandon();
 CollectAll();
 Show(SelfWatcher.Saw);
+WeakReference passed = Watch();
+PassByReference();
+CollectAll();
+Show(passed.IsAlive);
 int hash = key.GetHashCode();
 lock (key) { CollectAll(); Show((key.GetHashCode() == hash, Monitor.IsEntered(key))); }
+
+[MethodImpl(NoInlining)]
+static WeakReference Watch() => new(Parcel.Held = new object());
+
+// Its local must not outlive it when it is inlined.
+[MethodImpl(AggressiveInlining)]
+static void PassByReference()
+{
+    object local = Parcel.Held;
+    Parcel.Release(ref local);
+}
 
 [MethodImpl(NoInlining)]
 static (GCHandle, GCHandle, GCHandle, GCHandle) Handles()
@@ -75,4 +90,12 @@ class SelfWatcher
 
     [MethodImpl(NoInlining)]
     public static void Abandon() => Opaque(new SelfWatcher());
+}
+
+static class Parcel
+{
+    public static object Held;
+
+    [MethodImpl(NoInlining)]
+    public static void Release(ref object last) => Held = null;
 }

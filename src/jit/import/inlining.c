@@ -133,17 +133,27 @@ static void bind_argument(Importer *im, uint32_t number, Value value)
 }
 
 /* The code may run many times in one frame, so each entry starts the locals afresh. */
-static void clear_locals(Importer *im, bool only_pinned)
+static void clear_locals(Importer *im)
 {
     const Unit *unit = im->unit;
     for (uint32_t i = unit->argument_count; i < unit->variable_count; i++) {
-        if (only_pinned && !unit->variables[i].is_pinned)
-            continue;
         IrLocal *local = unit_variable(im, i)->local;
         if (unit->scan.variables[i].has_address_taken && has_loose_padding(im, unit->variables[i].type))
             build_zero_block(im, place_of_local(local), local->shape);
         else if (unit->il.init_locals || local->shape->piece_count)
             build_zero(im, place_of_local(local), local->shape);
+    }
+}
+
+/* A variable that stays in the frame would pin its object, or keep it alive, until the caller returns. */
+static void release_variables(Importer *im)
+{
+    const Unit *unit = im->unit;
+    for (uint32_t i = 0; i < unit->variable_count; i++) {
+        const Variable *variable = &unit->variables[i];
+        bool lingers = unit->scan.variables[i].has_address_taken && type_is_reference(variable->type);
+        if (variable->local && (variable->is_pinned || lingers))
+            build_zero(im, place_of_local(variable->local), variable->local->shape);
     }
 }
 
@@ -157,7 +167,7 @@ static Value import_callee(Importer *im, Unit *unit, const Call *call)
     unit->returns.type = unit->signature->return_type;
     for (uint32_t i = 0; i < call->count; i++)
         bind_argument(im, i, call->arguments[i]);
-    clear_locals(im, false);
+    clear_locals(im);
     lower_entry_class_init(im, unit->method);
     flow_import_from(im, 0);
     if (im->failed || unit->returns.arrivals.count == 0) {
@@ -165,7 +175,7 @@ static Value import_callee(Importer *im, Unit *unit, const Call *call)
         return (Value){0};
     }
     Value result = join_finish(im, &unit->returns);
-    clear_locals(im, true);
+    release_variables(im);
     return result;
 }
 

@@ -151,6 +151,10 @@ static void collections_can_be_postponed_and_hastened(MAYBE_UNUSED void **state)
     gc_add_pressure(&fake.mutator, 500 * (int64_t)MB);
     assert_int_equal(gc_collection_count(2), before.collections[2] + 1);
     gc_add_pressure(&fake.mutator, -500 * (int64_t)MB);
+    /* That peak is forgotten. */
+    gc_add_pressure(&fake.mutator, 400 * (int64_t)MB);
+    assert_int_equal(gc_collection_count(2), before.collections[2] + 2);
+    gc_add_pressure(&fake.mutator, -400 * (int64_t)MB);
 }
 
 static void assert_verifier_reports(void (*corrupt)(void), const char *expected)
