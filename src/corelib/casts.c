@@ -4,7 +4,6 @@
 #include "metadata/blob.h"
 #include "types/assembly.h"
 #include "types/cast.h"
-#include "types/names.h"
 #include "vm/call.h"
 #include "vm/member_objects.h"
 #include "vm/objects.h"
@@ -115,19 +114,7 @@ static CastResult cast_and_remember(Type *source, Type *target, Error *err)
 
 static void throw_invalid_cast(uintptr_t source_handle, uintptr_t target_handle, Error *err)
 {
-    const Type *source = type_from_handle(source_handle);
-    const Type *target = type_from_handle(target_handle);
-    Arena scratch = arena_open();
-    const char *from = names_type(&scratch, source);
-    const char *to = names_type(&scratch, target);
-    if (strcmp(from, to) != 0)
-        error_set(err, ERR_INVALID_CAST, "Unable to cast object of type '%s' to type '%s'.", from, to);
-    else
-        error_set(err, ERR_INVALID_CAST,
-                  "[A]%s cannot be cast to [B]%s. Type A originates from '%s'. Type B originates from '%s'.", from, to,
-                  assembly_display_name(&scratch, type_assembly(source)),
-                  assembly_display_name(&scratch, type_assembly(target)));
-    arena_close(&scratch);
+    object_fail_cast(type_from_handle(source_handle), type_from_handle(target_handle), err);
 }
 
 static MAY_GC CastResult ask_object(ObjectHandleOnStack object, Type *target, bool throws, Error *err)

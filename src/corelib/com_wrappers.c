@@ -46,4 +46,23 @@ static GcHandle allocate_counted_handle(ObjectHandleOnStack holder)
     return gc_handle_new(GC_HANDLE_CONDITIONAL, stack_handle_get(holder));
 }
 
+/* The manager is never asked which of its references matter. Every one counts: see com_wrappers_is_rooted. */
+static _Atomic(void *) tracker_manager;
+
+static bool has_tracker_manager(void)
+{
+    return tracker_manager != NULL;
+}
+
+static bool register_tracker_manager(void *manager)
+{
+    void *none = NULL;
+    return atomic_compare_exchange_strong(&tracker_manager, &none, manager);
+}
+
+/* Only a collector that asked the manager would read this list of its objects. */
+static void ignore_tracked_objects(MAYBE_UNUSED ObjectHandleOnStack objects)
+{
+}
+
 #include "corelib/com_wrappers.def"

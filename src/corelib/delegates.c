@@ -105,9 +105,7 @@ static WideBool bind_to_method(ObjectHandleOnStack delegate, ObjectHandleOnStack
                                MAYBE_UNUSED QCallTypeHandle owner, uint32_t flags, Error *err)
 {
     if (method->is_open)
-        return error_set(err, ERR_ARGUMENT,
-                         "Cannot bind to the target method because its signature is not compatible with that of the "
-                         "delegate type.");
+        return error_set(err, ERR_INVALID_OPERATION, OPEN_METHOD_MESSAGE);
     return try_bind(delegate.slot, target.slot, method, flags, err);
 }
 

@@ -12,19 +12,6 @@
 
 typedef enum MessageKind { MESSAGE_THREAD_ABORT = 1, MESSAGE_THREAD_INTERRUPTED, MESSAGE_OUT_OF_MEMORY } MessageKind;
 
-static const struct {
-    uint32_t code;
-    const char *text;
-} result_code_messages[] = {
-    {0x80070002, "The system cannot find the file specified.\n"},
-    {0x80070003, "The system cannot find the path specified.\n"},
-    {0x80070005, "Access is denied.\n"},
-    {0x8007000B, "An attempt was made to load a program with an incorrect format.\n (0x8007000B)"},
-    {0x80131040, "The located assembly's manifest definition does not match the assembly reference. (0x80131040)"},
-    {0x80131047, "The given assembly name was invalid. (0x80131047)"},
-    {0x80131621, "Could not find or load a specific file. (0x80131621)"},
-};
-
 static void get_built_in_message(MessageKind kind, StringHandleOnStack result, Error *err)
 {
     if (kind == MESSAGE_THREAD_ABORT)
@@ -33,19 +20,6 @@ static void get_built_in_message(MessageKind kind, StringHandleOnStack result, E
         result_set_string(result, "Thread was interrupted from a waiting state.", err);
     else
         result_set_string(result, "Insufficient memory to continue the execution of the program.", err);
-}
-
-static void get_result_code_message(uint32_t code, StringHandleOnStack result, Error *err)
-{
-    for (size_t i = 0; i < COUNT_OF(result_code_messages); i++) {
-        if (result_code_messages[i].code == code) {
-            result_set_string(result, result_code_messages[i].text, err);
-            return;
-        }
-    }
-    Arena scratch = arena_open();
-    result_set_string(result, arena_format(&scratch, "0x%08X", code), err);
-    arena_close(&scratch);
 }
 
 static void get_file_load_format(MAYBE_UNUSED uint32_t code, StringHandleOnStack result, Error *err)

@@ -90,9 +90,10 @@ static Cell *next_finalizable(ObjectHandleOnStack result, Error *err)
     return stack_handle_get(result) ? method_dispatch_cell(finalize) : NULL;
 }
 
-static void wait_for_finalizers(void)
+static void wait_for_finalizers(Error *err)
 {
-    finalizer_wait(thread_self());
+    if (!finalizer_wait(thread_self()))
+        thread_interrupted_error(err);
 }
 
 #include "corelib/gc_control.def"

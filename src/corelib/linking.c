@@ -52,7 +52,7 @@ static bool prepare_method(Method *method, const uintptr_t *handles, int32_t cou
 static const void *function_pointer(Method *method, Error *err)
 {
     if (method->is_open) {
-        error_set(err, ERR_INVALID_OPERATION, "A method that is not fully instantiated has no code.");
+        error_set(err, ERR_INVALID_OPERATION, OPEN_METHOD_MESSAGE);
         return NULL;
     }
     if (method_has_attribute(method, "System.Runtime.InteropServices", "UnmanagedCallersOnlyAttribute"))

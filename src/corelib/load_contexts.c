@@ -51,8 +51,11 @@ static Assembly *calling_assembly(StackCrawlMarkHandle mark)
     return caller ? caller->module->assembly : NULL;
 }
 
-static void free_handle(void *handle)
+static void release_context_object(void *handle)
 {
+    Object *object = gc_handle_get(handle);
+    if (object)
+        load_context_forget(object);
     gc_handle_free(handle);
 }
 
@@ -66,17 +69,15 @@ static LoadContext *initialize_context(GcHandle handle, WideBool is_default, Wid
     Loader *loader = is_collectible ? unloading_new_loader(thread_self(), err) : loader_global();
     if (!loader)
         return NULL;
-    loader_on_free(loader, free_handle, handle);
+    loader_on_free(loader, release_context_object, handle);
     return binder_new_context(loader, (uintptr_t)handle);
 }
 
-/* From here on the object and the loader keep each other alive, since the object points at the LoadContext. */
+/* From here on the loader keeps the object alive, but the object does not keep the loader. */
 static void start_unloading(LoadContext *context, GcHandle strong)
 {
     Loader *loader = context->loader;
-    Object *object = gc_handle_get(strong);
-    loader_hold(loader, object);
-    loader_on_free(loader, free_handle, gc_handle_new_dependent(object, loader_key(loader)));
+    loader_hold(loader, gc_handle_get(strong));
     gc_handle_free(strong);
     loader_unpin(loader);
 }
@@ -90,10 +91,13 @@ static uintptr_t get_context_handle(QCallAssembly target)
 static void load_by_name(const NameParts *parts, ObjectHandleOnStack requester, StackCrawlMarkHandle mark,
                          WideBool must_exist, ObjectHandleOnStack context, ObjectHandleOnStack result, Error *err)
 {
+    LoadContext *pinned = stack_handle_get(context) ? load_context_pin(stack_handle_get(context), err) : NULL;
+    if (stack_handle_get(context) && !pinned)
+        return;
     AssemblyName name;
     BindRequest request = {
         .name = &name,
-        .context = load_context_from_object(stack_handle_get(context)),
+        .context = pinned,
         .requester = assembly_from_object(stack_handle_get(requester)),
     };
     if (!request.context && !request.requester)
@@ -107,6 +111,8 @@ static void load_by_name(const NameParts *parts, ObjectHandleOnStack requester, 
     if (!assembly && !must_exist && assembly_error_is_not_found(err))
         exception_discard(thread_self(), err);
     return_assembly(result, assembly, err);
+    if (pinned)
+        loader_unpin(pinned->loader);
 }
 
 static void load_from_path(LoadContext *context, const uint16_t *path, const uint16_t *native_image_path,
@@ -135,17 +141,14 @@ static void load_from_bytes(LoadContext *context, const uint8_t *file, int32_t s
     return_assembly(result, assembly, err);
 }
 
-static void create_dynamic_assembly(ObjectHandleOnStack context_object, const NameParts *parts, uint32_t hash_algorithm,
-                                    int32_t access, ObjectHandleOnStack result, Error *err)
+static MAY_GC void define_dynamic(LoadContext *context, const NameParts *parts, uint32_t hash_algorithm, int32_t access,
+                                  ObjectHandleOnStack result, Error *err)
 {
     uint8_t mvid[16];
     if (getentropy(mvid, sizeof mvid) != 0) {
         error_set(err, ERR_INTERNAL, "the system gave no random bytes for a module's identity");
         return;
     }
-    LoadContext *context = load_context_from_object(stack_handle_get(context_object));
-    if (!context)
-        context = binder_default_context();
     if (!hash_algorithm)
         hash_algorithm = HASH_ALGORITHM_SHA1;
     bool has_own_loader = access & ACCESS_COLLECT;
@@ -159,6 +162,17 @@ static void create_dynamic_assembly(ObjectHandleOnStack context_object, const Na
     if (has_own_loader)
         loader_unpin(loader);
     arena_close(&scratch);
+}
+
+static void create_dynamic_assembly(ObjectHandleOnStack context_object, const NameParts *parts, uint32_t hash_algorithm,
+                                    int32_t access, ObjectHandleOnStack result, Error *err)
+{
+    const Object *object = stack_handle_get(context_object);
+    LoadContext *context = object ? load_context_pin(object, err) : binder_default_context();
+    if (!context)
+        return;
+    define_dynamic(context, parts, hash_algorithm, access, result, err);
+    loader_unpin(context->loader);
 }
 
 static void get_entry_assembly(ObjectHandleOnStack result, Error *err)

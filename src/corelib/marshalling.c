@@ -1,12 +1,8 @@
-/* Arrays that are marshalled AsAny, and exceptions for HRESULTs. */
+/* Arrays that are marshalled AsAny. */
 #include "corelib/entry_points.h"
 #include "types/field.h"
-#include "types/method.h"
-#include "types/resolve.h"
-#include "vm/call.h"
 #include "vm/objects.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -76,43 +72,6 @@ static void array_to_managed(const uint8_t *state, ObjectHandleOnStack handle, v
     } else {
         memcpy(elements_of(array), *native, native_size(state, array));
     }
-}
-
-/* HRESULTs */
-
-static const struct {
-    const char *name;
-    const uint32_t *statuses; /* ends in 0 */
-} status_exceptions[] = {
-#define STATUS_EXCEPTION(name, ...) {name, (const uint32_t[]){__VA_ARGS__, 0}},
-#include "corelib/status_exceptions.def"
-#undef STATUS_EXCEPTION
-};
-
-static Type *exception_type_for(uint32_t wanted)
-{
-    for (size_t i = 0; i < COUNT_OF(status_exceptions); i++) {
-        for (const uint32_t *status = status_exceptions[i].statuses; *status; status++) {
-            if (*status == wanted)
-                return resolve_core_type(status_exceptions[i].name);
-        }
-    }
-    return NULL;
-}
-
-/* Linux has no IErrorInfo. A class with no default constructor is treated as unknown. */
-static void exception_for_status(uint32_t status, MAYBE_UNUSED void *error_info, ObjectHandleOnStack result, Error *err)
-{
-    Thread *self = thread_self();
-    Type *type = exception_type_for(status);
-    Method *constructor = type ? type_default_constructor(type) : NULL;
-    Method *chosen = constructor ? constructor : known_method(&METHOD_COM_EXCEPTION_NEW);
-    stack_handle_set(result, object_new(self, chosen->owner, err));
-    char text[sizeof "Error 4294967295 (0xFFFFFFFF)"];
-    (void)snprintf(text, sizeof text, "Error %u (0x%08X)", status, status);
-    String *message = stack_handle_get(result) ? string_from_utf8(self, text, err) : NULL;
-    if (message && vm_call(chosen, (uintptr_t[]){(uintptr_t)stack_handle_get(result), (uintptr_t)message}, NULL, err))
-        OBJECT_FIELD(uint32_t, stack_handle_get(result), &FIELD_EXCEPTION_STATUS) = status;
 }
 
 #include "corelib/marshalling.def"

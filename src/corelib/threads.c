@@ -104,7 +104,6 @@ static void set_priority(ObjectHandleOnStack object, int32_t priority, Error *er
         error_set(err, ERR_THREAD_STATE, "Thread is dead; priority cannot be accessed.");
     } else if (priority < 0 || priority > PRIORITY_HIGHEST) {
         error_set(err, ERR_ARGUMENT_OUT_OF_RANGE, "Value of flags is invalid.");
-        error_set_subject(err, "priority");
     } else {
         OBJECT_FIELD(int32_t, stack_handle_get(object), &FIELD_THREAD_PRIORITY) = priority;
     }

@@ -140,7 +140,8 @@ const ComMethod *com_wrappers_vtable(void)
     return vtable;
 }
 
-/* Pegging matters only to a tracker manager, and none can register, so every tracker's reference counts. */
+/* Pegging matters only to a collector that asks the tracker manager. Ours does not, so every tracker's reference
+ * counts. */
 bool com_wrappers_is_rooted(const Object *holder)
 {
     uint8_t *wrapper = *(uint8_t **)member((uint8_t *)holder + OBJECT_DATA_OFFSET, &FIELD_HOLDER_WRAPPER);

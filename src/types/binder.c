@@ -203,7 +203,7 @@ bool binder_keep_answer(const BindRequest *request, Assembly *answer, Error *err
     if (!loader_is_collectible(keeper) && request->requester)
         keeper = request->requester->loader;
     if (loader_is_collectible(answer->loader) && !loader_is_collectible(keeper))
-        return fail_to_load(request->name, ERR_FILE_LOAD, COLLECTIBLE_REFERENCE_MESSAGE, err);
+        return error_set(err, ERR_NOT_SUPPORTED, COLLECTIBLE_REFERENCE_MESSAGE);
     loader_keep(keeper, answer->loader);
     return true;
 }

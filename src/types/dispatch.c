@@ -98,7 +98,7 @@ static Method *resolve_in_interface(Type *receiver, Method *declared, Error *err
     return type_is_interface(found->owner) ? found : resolve_in_class(type, found, err);
 }
 
-Method *dispatch_resolve(Type *receiver, Method *declared, Error *err)
+Method *dispatch_find(Type *receiver, Method *declared, Error *err)
 {
     if (!method_is_virtual(declared))
         return declared;
@@ -110,13 +110,17 @@ Method *dispatch_resolve(Type *receiver, Method *declared, Error *err)
     Method *generic = method_on(owner, declared);
     Method *target = type_is_interface(owner) ? resolve_in_interface(receiver, generic, err)
                                               : resolve_in_class(receiver, generic, err);
-    if (!target)
-        return NULL;
-    if (method_is_abstract(target))
-        return no_target(receiver, declared, "the method does not have an implementation", err);
-    if (method_is_generic_definition(declared))
+    if (!target || method_is_generic_definition(declared))
         return target;
     return method_instantiate(target, declared->arguments, declared->argument_count, err);
+}
+
+Method *dispatch_resolve(Type *receiver, Method *declared, Error *err)
+{
+    Method *target = dispatch_find(receiver, declared, err);
+    if (target && method_is_abstract(target))
+        return no_target(receiver, declared, "the method does not have an implementation", err);
+    return target;
 }
 
 Method *dispatch_constrained(Type *type, Method *declared, ConstrainedKind *kind, Error *err)

@@ -26,6 +26,8 @@ MUST_USE bool method_slot(Method *method, uint32_t *slot, Error *err);
  * is its own target. A target that a value type owns expects a byref as `this`.
  * Fails with AmbiguousImplementationException, or with EntryPointNotFoundException if there is no body. */
 Method *dispatch_resolve(Type *receiver, Method *declared, Error *err);
+/* The same, for a receiver that may be abstract, and so may the answer. */
+Method *dispatch_find(Type *receiver, Method *declared, Error *err);
 
 typedef enum ConstrainedKind {
     CONSTRAINED_DIRECT,      /* call the target with the pointer as `this`; also for every static method */

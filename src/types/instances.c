@@ -137,11 +137,13 @@ static const char *wrapper_objection(const WrapperKey *key)
 {
     if (key->target->element == ELEMENT_BYREF) {
         if (key->rank)
-            return "Could not create array type of '%s' from assembly '%s' because the element type is ByRef.";
-        return "Could not create a pointer or ByRef to the ByRef '%s' from assembly '%s'.";
+            return "Could not create array type '%s' from assembly '%s' because the element type is ByRef.";
+        if (key->element == ELEMENT_PTR)
+            return "Could not create a pointer to a ByRef. Type: '%s'. Assembly: '%s'.";
+        return "Could not create a ByRef of a ByRef. Type: '%s'. Assembly: '%s'.";
     }
     if (key->rank && key->target->element == ELEMENT_VOID)
-        return "Could not create array type of '%s' from assembly '%s' because the element type is System.Void.";
+        return "Could not create array type '%s[]' from assembly '%s' because the element type is System.Void.";
     return NULL;
 }
 

@@ -114,6 +114,27 @@ const char *names_type(Arena *arena, const Type *type)
     return text_string(&text);
 }
 
+static void add_unnested(Text *text, const Type *type)
+{
+    if (type_is_array(type)) {
+        add_unnested(text, type->target);
+        add_suffix(text, type);
+    } else if (type->shape && !*type->name_space) {
+        text_add(text, type->name);
+        if (type->argument_count)
+            names_add_arguments(text, type->arguments, type->argument_count, NAME_FORMAT_NAMESPACE);
+    } else {
+        names_add_type(text, type, NAME_FORMAT_NAMESPACE);
+    }
+}
+
+const char *names_type_unnested(Arena *arena, const Type *type)
+{
+    Text text = {.arena = arena};
+    add_unnested(&text, type);
+    return text_string(&text);
+}
+
 static void add_method(Text *text, const Method *method, const char *separator)
 {
     names_add_type(text, method->owner, NAME_FORMAT_NAMESPACE);

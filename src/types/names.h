@@ -21,6 +21,8 @@ void names_add_arguments(Text *text, Type *const *arguments, uint32_t count, uns
 
 /* "System.Collections.Generic.List`1[System.Int32]", as Type.ToString gives it. */
 const char *names_type(Arena *arena, const Type *type);
+/* The same without the enclosing types, as InvalidCastException has it. */
+const char *names_type_unnested(Arena *arena, const Type *type);
 /* "Namespace.Type::Method", with "[A,B]" after a generic type or method. */
 const char *names_method(Arena *arena, const Method *method);
 const char *names_field(Arena *arena, const Field *field);

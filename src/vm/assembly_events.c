@@ -70,31 +70,55 @@ static MAY_GC bool run_step(ResolveStep step, const BindRequest *request, const 
     UNREACHABLE();
 }
 
-static bool pending_exception_is(KnownType *type)
+static bool is_a(const Object *exception, KnownType *type)
 {
-    return cast_derives_from(type_of(thread_self()->pending_exception), known_type(type));
+    return cast_derives_from(type_of(exception), known_type(type));
 }
 
 bool assembly_error_is_not_found(const Error *err)
 {
-    return err->kind == ERR_FILE_NOT_FOUND || (err->kind == ERR_MANAGED && pending_exception_is(&TYPE_FILE_NOT_FOUND));
+    return err->kind == ERR_FILE_NOT_FOUND ||
+           (err->kind == ERR_MANAGED && is_a(thread_self()->pending_exception, &TYPE_FILE_NOT_FOUND));
 }
 
-/* Callers of Assembly.Load expect three kinds of exception, so any other becomes the cause of a FileLoadException. */
+static KnownMethod *wrapper_constructor(const Object *cause)
+{
+    if (is_a(cause, &TYPE_FILE_NOT_FOUND) || is_a(cause, &TYPE_DIRECTORY_NOT_FOUND))
+        return &METHOD_FILE_NOT_FOUND_NEW;
+    return is_a(cause, &TYPE_BAD_IMAGE) ? &METHOD_BAD_IMAGE_NEW : &METHOD_FILE_LOAD_NEW;
+}
+
+/* Callers of Assembly.Load expect one of three exceptions, which names the assembly and has its cause's HResult. */
+static MAY_GC void throw_wrapped(Thread *self, Handle cause, const char *display_name, Error *err)
+{
+    Method *constructor = known_method(wrapper_constructor(handle_get(cause)));
+    uint32_t status = OBJECT_FIELD(uint32_t, handle_get(cause), &FIELD_EXCEPTION_STATUS);
+    Handle name = gc_root(self, string_from_utf8(self, display_name, err));
+    Handle wrapper = gc_root(self, handle_get(name) ? object_new(self, constructor->owner, err) : NULL);
+    uintptr_t arguments[] = {(uintptr_t)handle_get(wrapper), (uintptr_t)handle_get(name), status};
+    if (!handle_get(wrapper) || !vm_call(constructor, arguments, NULL, err))
+        return;
+    object_set_reference(handle_get(wrapper), &FIELD_EXCEPTION_INNER, handle_get(cause));
+    exception_set_pending(self, handle_get(wrapper), err);
+}
+
 static MAY_GC void wrap_resolver_exception(Thread *self, const char *display_name, Error *err)
 {
-    if (err->kind != ERR_MANAGED || pending_exception_is(&TYPE_FILE_NOT_FOUND) ||
-        pending_exception_is(&TYPE_FILE_LOAD) || pending_exception_is(&TYPE_BAD_IMAGE))
-        return;
     GcScope scope = gc_scope_open(self);
     Handle cause = gc_root(self, exception_from_error(self, err));
-    Handle name = gc_root(self, string_from_utf8(self, display_name, err));
-    Handle wrapper = gc_root(self, handle_get(name) ? object_new(self, known_type(&TYPE_FILE_LOAD), err) : NULL);
-    uintptr_t arguments[] = {(uintptr_t)handle_get(wrapper), 0, (uintptr_t)handle_get(name),
-                             (uintptr_t)handle_get(cause)};
-    if (handle_get(wrapper) && vm_call(known_method(&METHOD_FILE_LOAD_WITH_CAUSE), arguments, NULL, err))
-        exception_set_pending(self, handle_get(wrapper), err);
+    if (is_a(handle_get(cause), &TYPE_OUT_OF_MEMORY))
+        exception_set_pending(self, handle_get(cause), err);
+    else
+        throw_wrapped(self, cause, display_name, err);
     gc_scope_close(self, scope);
+}
+
+static bool accept_answer(ResolveStep step, const BindRequest *request, Assembly *answer, Error *err)
+{
+    if (answer->is_dynamic && step != RESOLVE_DOMAIN_EVENT)
+        return error_set(err, ERR_INVALID_OPERATION,
+                         "Dynamically emitted assemblies are unsupported for AssemblyLoadContext resolution.");
+    return binder_keep_answer(request, answer, err);
 }
 
 static MAY_GC bool resolve(ResolveStep step, const BindRequest *request, Assembly **found, Error *err)
@@ -107,11 +131,10 @@ static MAY_GC bool resolve(ResolveStep step, const BindRequest *request, Assembl
     Text display_name = {.arena = &scratch};
     assembly_name_format(&display_name, request->name);
     ThreadMode former = thread_switch_mode(self, MODE_MANAGED);
-    bool succeeded = run_step(step, request, text_string(&display_name), found, err);
+    bool succeeded = run_step(step, request, text_string(&display_name), found, err) &&
+                     (!*found || accept_answer(step, request, *found, err));
     if (!succeeded)
         wrap_resolver_exception(self, text_string(&display_name), err);
-    else if (*found)
-        succeeded = binder_keep_answer(request, *found, err);
     thread_switch_mode(self, former);
     arena_close(&scratch);
     return succeeded;

@@ -59,9 +59,21 @@ Module *module_from_object(const Object *runtime_module)
     return runtime_module ? OBJECT_FIELD(Module *, runtime_module, &FIELD_MODULE_POINTER) : NULL;
 }
 
-LoadContext *load_context_from_object(const Object *object)
+LoadContext *load_context_pin(const Object *object, Error *err)
 {
-    return object ? OBJECT_FIELD(LoadContext *, object, &FIELD_CONTEXT_POINTER) : NULL;
+    unloading_hold_off();
+    LoadContext *context = OBJECT_FIELD(LoadContext *, object, &FIELD_CONTEXT_POINTER);
+    bool is_alive = context && loader_pin(context->loader);
+    unloading_allow();
+    if (is_alive)
+        return context;
+    error_set(err, ERR_INVALID_OPERATION, "AssemblyLoadContext is unloading or was already unloaded.");
+    return NULL;
+}
+
+void load_context_forget(Object *object)
+{
+    OBJECT_FIELD(LoadContext *, object, &FIELD_CONTEXT_POINTER) = NULL;
 }
 
 static MAY_GC String *display_name_string(Thread *self, const AssemblyName *name, Error *err)

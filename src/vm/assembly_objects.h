@@ -18,8 +18,10 @@ Object *module_object_if_exists(const Module *module);
 Assembly *assembly_from_object(const Object *runtime_assembly);
 Module *module_from_object(const Object *runtime_module);
 
-/* `object` is an AssemblyLoadContext. */
-LoadContext *load_context_from_object(const Object *object);
+/* An AssemblyLoadContext may outlive its LoadContext. This fails if it has; otherwise the caller unpins the loader. */
+LoadContext *load_context_pin(const Object *object, Error *err);
+/* For the loader's cleanup. */
+void load_context_forget(Object *object);
 
 /* A new System.Reflection.AssemblyName. */
 MAY_GC Object *assembly_name_object(const AssemblyName *name, Error *err);

@@ -84,3 +84,7 @@ typedef struct HeldCall {
 /* Release the call even if holding it fails, as it does for a null method, whose lookup has set `err`. */
 MUST_USE bool call_hold(HeldCall *call, SavedRegisters *registers, Method *method, bool boxed, Error *err);
 void call_release(HeldCall *call);
+
+/* What InvalidOperationException says when the code of an open method is asked for. */
+#define OPEN_METHOD_MESSAGE \
+    "Could not execute the method because either the method itself or the containing type is not fully instantiated."

@@ -62,7 +62,7 @@ static const char *describe_from_fields(Arena *arena, const Object *exception)
         text_format(&text, "%s%s: %s", depth ? "\n ---> " : "", name, message ? message : "");
         TraceFrames frames = exception_trace_frames(arena, exception_trace_of(exception));
         VECTOR_EACH(frame, &frames)
-            text_format(&text, "\n   at %s", names_method(arena, frame->logical.method));
+            text_format(&text, "\n   at %s", names_method_with_parameters(arena, frame->logical.method));
         exception = object_get_reference(exception, &FIELD_EXCEPTION_INNER);
     }
     return text_string(&text);

@@ -28,6 +28,16 @@ typedef struct Search {
 
 static _Atomic uint32_t thrown_count;
 
+static _Thread_local ErrorKind latest_origin;
+static _Thread_local uintptr_t unwinding_to; /* the frame where the oldest unfinished unwind will end, or 0 */
+
+/* A handler in that frame or an older one either ends the unwind or has overtaken it. */
+static void note_catch(const FrameLink *frame)
+{
+    if ((uintptr_t)frame >= unwinding_to)
+        unwinding_to = 0;
+}
+
 static UnwindToken make_token(const FrameLink *frame, unsigned handler)
 {
     return (uintptr_t)frame << TOKEN_HANDLER_BITS | handler;
@@ -58,12 +68,15 @@ static _Noreturn void unwind(Thread *self, Object *exception, UnwindToken token)
             const Handler *handler = &walk.code->handlers[index];
             if (handler->kind == HANDLER_FINALLY)
                 enter_handler(self, &walk, handler, exception, token);
-            if (make_token(walk.frame, index) == token)
-                enter_handler(self, &walk, handler, exception_as_seen_by(walk.code->method, exception), 0);
+            if (make_token(walk.frame, index) != token)
+                continue;
+            note_catch(walk.frame);
+            enter_handler(self, &walk, handler, exception_as_seen_by(walk.code->method, exception), 0);
         }
     }
     ASSERT(token == TOKEN_BOUNDARY);
     FrameLink *frame = self->boundary->frame;
+    note_catch(frame);
     stub_resume(self, stub_boundary_catch, frame, (uint8_t *)frame - BOUNDARY_FRAME_SIZE, exception, 0);
 }
 
@@ -158,20 +171,24 @@ static _Noreturn void dispatch(Thread *self, Object *thrown, ThrowKind kind)
 
     Object *exception = handle_get(search.exception);
     gc_scope_close(self, scope);
+    uintptr_t last_frame = token == TOKEN_BOUNDARY ? (uintptr_t)self->boundary->frame : token >> TOKEN_HANDLER_BITS;
+    unwinding_to = MAX(unwinding_to, last_frame);
     unwind(self, exception, token);
 }
 
 void exception_raise(Thread *self)
 {
     self->continues_trace = false;
-    bool is_managed = self->mutator.error.kind == ERR_MANAGED;
+    ErrorKind origin = self->mutator.error.kind;
     Object *exception = exception_wrap(self, exception_from_error(self, &self->mutator.error));
-    dispatch(self, exception, is_managed && exception_trace_of(exception) ? THROW_CONTINUED : THROW_NEW);
+    latest_origin = origin;
+    dispatch(self, exception, origin == ERR_MANAGED && exception_trace_of(exception) ? THROW_CONTINUED : THROW_NEW);
 }
 
 static _Noreturn void throw_object(Object *thrown, ThrowKind kind)
 {
     Thread *self = thread_self();
+    latest_origin = ERR_MANAGED;
     if (thrown)
         dispatch(self, thrown, kind);
     error_set_kind(&self->mutator.error, ERR_NULL_REFERENCE);
@@ -201,6 +218,16 @@ uintptr_t helper_throw_kind(uintptr_t kind, MAYBE_UNUSED uintptr_t unused, Error
 void helper_throw_message(ErrorKind kind, const char *message, Error *err)
 {
     error_set(err, kind, "%s", message ? message : "");
+}
+
+ErrorKind exception_latest_origin(void)
+{
+    return latest_origin;
+}
+
+bool exception_is_unwinding(void)
+{
+    return unwinding_to != 0;
 }
 
 uint32_t exception_count(void)

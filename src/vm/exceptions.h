@@ -1,8 +1,8 @@
 /* vm/exceptions.h: throwing and catching, in two passes (ECMA-335 I.12.4.2), and errors as exception objects.
  * Invariants:
  *  - A search stops at the nearest boundary (vm/call.h), so nothing unwinds through C.
- *  - The target of an unwind travels in the token that each finally receives. The thread remembers nothing, so a
- *    finally that throws simply abandons the older exception.
+ *  - The target of an unwind travels in the token that each finally receives. Unwinding needs no other state, so
+ *    a finally that throws simply abandons the older exception.
  * Threads: in MODE_MANAGED. C code throws by returning an Error. */
 #pragma once
 
@@ -32,6 +32,11 @@ MAY_GC const char *exception_describe(Thread *self, Handle exception, Arena *are
 
 /* How many exceptions the process has thrown. */
 uint32_t exception_count(void);
+
+/* Only for Marshal.GetExceptionCode. The origin is ERR_MANAGED for a `throw`, or else the error that was raised. */
+ErrorKind exception_latest_origin(void);
+/* Whether the calling thread is in a finally that an exception entered. */
+bool exception_is_unwinding(void);
 
 /* Throws Mutator.error in the frame that the anchor names. Only stubs call it, since it abandons the C stack. */
 _Noreturn void exception_raise(Thread *self);

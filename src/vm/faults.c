@@ -21,10 +21,11 @@ enum { STANDARD_ERROR = 2 };
 
 void (*faults_observer)(const void *address, bool is_managed);
 
+/* A method that runs has its signature already, so naming it loads nothing. */
 static void print_methods(Arena *arena, Method *const *methods, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++)
-        dprintf(STANDARD_ERROR, "   at %s\n", names_method(arena, methods[i]));
+        dprintf(STANDARD_ERROR, "   at %s\n", names_method_with_parameters(arena, methods[i]));
 }
 
 /* How many times the first `length` methods come in a row. */

@@ -9,6 +9,12 @@
 
 #include "vm/finalizer_known.def"
 
+/* Lives on the stack of a thread in finalizer_wait. */
+typedef struct Waiter {
+    struct Waiter *next;
+    Thread *thread;
+} Waiter;
+
 /* The thread works in rounds, each of which empties the queue. The lock is never held across a mode switch. */
 static struct {
     Mutex lock;
@@ -17,6 +23,7 @@ static struct {
     uint64_t requested;
     uint64_t completed; /* a round that began after this request has ended */
     uint64_t abandoned; /* under stress: the last request that was not waited for to its end */
+    Waiter *waiters;
     _Atomic(Thread *) thread;
     _Atomic(FinalizerJob *) jobs;
 } finalizer;
@@ -63,6 +70,8 @@ static void run(Thread *self, MAYBE_UNUSED void *argument)
         mutex_lock(&finalizer.lock);
         finalizer.completed = request;
         condition_broadcast(&finalizer.progress);
+        for (const Waiter *waiter = finalizer.waiters; waiter; waiter = waiter->next)
+            thread_unpark(waiter->thread);
         mutex_unlock(&finalizer.lock);
     }
 }
@@ -124,15 +133,31 @@ void finalizer_post(FinalizerJob *job)
     request_round();
 }
 
-void finalizer_wait(Thread *self)
+static void remove_waiter(const Waiter *waiter)
+{
+    Waiter **link = &finalizer.waiters;
+    while (*link != waiter)
+        link = &(*link)->next;
+    *link = waiter->next;
+}
+
+bool finalizer_wait(Thread *self)
 {
     if (self == finalizer.thread)
-        return;
+        return true;
     uint64_t request = request_round();
     thread_enter_native(self);
     mutex_lock(&finalizer.lock);
-    while (finalizer.completed < request)
-        condition_wait(&finalizer.progress, &finalizer.lock);
+    Waiter waiter = {finalizer.waiters, self};
+    finalizer.waiters = &waiter;
+    ParkResult result = PARK_WOKEN;
+    while (result == PARK_WOKEN && finalizer.completed < request) {
+        mutex_unlock(&finalizer.lock);
+        result = thread_park(self, NO_DEADLINE, true);
+        mutex_lock(&finalizer.lock);
+    }
+    remove_waiter(&waiter);
     mutex_unlock(&finalizer.lock);
     thread_enter_managed(self);
+    return result == PARK_WOKEN;
 }

@@ -25,5 +25,6 @@ typedef struct FinalizerJob {
 /* Any thread, in either mode; never blocks. Jobs run in no particular order. */
 void finalizer_post(FinalizerJob *job);
 
-/* Returns once everything that is in the queue now has been finalized; at once on the finalizer thread itself. */
-MAY_GC void finalizer_wait(Thread *self);
+/* Returns once everything that is in the queue now has been finalized; at once on the finalizer thread itself.
+ * False if the wait was interrupted. */
+MAY_GC MUST_USE bool finalizer_wait(Thread *self);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "gc/barrier.h"
 #include "gc/gc.h"
+#include "types/assembly.h"
 #include "types/field.h"
 #include "types/names.h"
 #include "vm/dispatch.h"
@@ -237,11 +238,18 @@ bool object_box(Thread *self, Type *type, const void *value, Object **result, Er
     return boxed;
 }
 
-static bool fail_cast(const Type *source, const Type *target, Error *err)
+bool object_fail_cast(const Type *source, const Type *target, Error *err)
 {
     Arena scratch = arena_open();
-    error_set(err, ERR_INVALID_CAST, "Unable to cast object of type '%s' to type '%s'.", names_type(&scratch, source),
-              names_type(&scratch, target));
+    const char *name = names_type(&scratch, source);
+    if (strcmp(name, names_type(&scratch, target)) != 0)
+        error_set(err, ERR_INVALID_CAST, "Unable to cast object of type '%s' to type '%s'.",
+                  names_type_unnested(&scratch, source), names_type_unnested(&scratch, target));
+    else
+        error_set(err, ERR_INVALID_CAST,
+                  "[A]%s cannot be cast to [B]%s. Type A originates from '%s'. Type B originates from '%s'.", name,
+                  name, assembly_display_name(&scratch, type_assembly(source)),
+                  assembly_display_name(&scratch, type_assembly(target)));
     arena_close(&scratch);
     return false;
 }
@@ -249,7 +257,7 @@ static bool fail_cast(const Type *source, const Type *target, Error *err)
 static bool unbox_nullable(const Type *type, const Type *held, const Object *box, uint8_t *destination, Error *err)
 {
     if (box && type_of(box) != held)
-        return fail_cast(type_of(box), type, err);
+        return object_fail_cast(type_of(box), type, err);
     if (type->table.references)
         gc_clear(destination, type->size);
     else
@@ -269,7 +277,7 @@ bool object_unbox(Type *type, const Object *box, void *destination, Error *err)
     if (!box)
         return error_set_kind(err, ERR_NULL_REFERENCE);
     if (type_underlying(type_of(box)) != type_underlying(type))
-        return fail_cast(type_of(box), type, err);
+        return object_fail_cast(type_of(box), type, err);
     copy_value(type_of(box), destination, object_data(box));
     return true;
 }

@@ -38,6 +38,8 @@ char *string_to_utf8(Arena *arena, const String *string);
 MAY_GC MUST_USE bool object_box(Thread *self, Type *type, const void *value, Object **result, Error *err);
 /* What `unbox.any` does for a laid-out value type, Nullable included. `destination` may point into the heap. */
 MUST_USE bool object_unbox(Type *type, const Object *box, void *destination, Error *err);
+/* Sets the error of a failed cast, and returns false. */
+bool object_fail_cast(const Type *source, const Type *target, Error *err);
 
 /* Instance fields of CoreLib's classes. `object` is not null. */
 void *object_field(const void *object, KnownField *field);

@@ -163,9 +163,7 @@ static const Code *compile_by_policy(Method *method, JitResult *result, Error *e
 bool tiering_compile_first(Method *method, Error *err)
 {
     if (method->is_open)
-        return error_set(err, ERR_INVALID_OPERATION,
-                         "Could not execute the method because either the method itself or the containing type is "
-                         "not fully instantiated.");
+        return error_set(err, ERR_INVALID_OPERATION, OPEN_METHOD_MESSAGE);
     if (method->kind == METHOD_KIND_DEFINED && !class_init_module(method->module, err))
         return false;
     JitResult result = {0};

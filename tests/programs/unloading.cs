@@ -176,8 +176,24 @@ static class Program
     [MethodImpl(NoInlining)]
     static void Abandon(Action unloading) => new AssemblyLoadContext(null, true).Unloading += _ => unloading();
 
+    [MethodImpl(NoInlining)]
+    static AssemblyLoadContext UnloadedContext(out WeakReference watch) =>
+        AssemblyLoadContext.GetLoadContext(Load(out watch).Assembly);
+
+    static void OutliveContext()
+    {
+        AssemblyLoadContext held = UnloadedContext(out WeakReference watch);
+        Show(Unloads(watch));
+        Show(held.Assemblies.Count());
+        // The stock runtime may crash here.
+        if (Environment.ProcessPath.EndsWith("claret") &&
+            Outcome(() => held.LoadFromAssemblyName(new("System.Runtime"))) != nameof(InvalidOperationException))
+            throw new Exception("an unloaded context loaded an assembly");
+    }
+
     static void Main()
     {
+        OutliveContext();
         HeldBy("a type", Item, type => type.IsCollectible);
         HeldBy("an assembly", plugin => plugin.Assembly, assembly => assembly.IsCollectible);
         HeldBy("a module", plugin => plugin.Module, module => module.GetType("Plugin"));

@@ -83,14 +83,26 @@ static void verify_is_implemented(QCallTypeHandle type_argument, QCallTypeHandle
         error_set(err, ERR_ARGUMENT, "Interface not found.");
 }
 
-/* Null if the type has no implementation, or no most specific one. */
+/* Null if the type has no implementation, or no most specific one. A class's abstract method is one. */
 static Method *get_implementation(QCallTypeHandle type, MAYBE_UNUSED QCallTypeHandle interface, Method *declared,
                                   Error *err)
 {
-    Method *target = dispatch_resolve(qcall_type(type), declared, err);
+    Method *target = dispatch_find(qcall_type(type), declared, err);
     if (err->kind == ERR_AMBIGUOUS_IMPLEMENTATION || err->kind == ERR_ENTRY_POINT_NOT_FOUND)
         error_clear(err);
-    return target;
+    return target && method_is_abstract(target) && type_is_interface(target->owner) ? NULL : target;
+}
+
+/* Programs see this order, in which .NET keeps a type's fields. Literals have no storage and no place in it. */
+enum { GROUP_INSTANCE, GROUP_STATIC, GROUP_THREAD_STATIC, GROUP_NONE };
+
+static unsigned group_of(const Field *field)
+{
+    if (field->kind == FIELD_KIND_LITERAL)
+        return GROUP_NONE;
+    if (field->kind == FIELD_KIND_THREAD_STATIC)
+        return GROUP_THREAD_STATIC;
+    return field_is_static(field) ? GROUP_STATIC : GROUP_INSTANCE;
 }
 
 /* `count` comes as the buffer's capacity, and leaves as the number of fields that have storage. */
@@ -98,13 +110,15 @@ static WideBool get_fields(Type *type, Field **buffer, uint32_t *count)
 {
     uint32_t capacity = *count;
     *count = 0;
-    for (uint32_t index = 0; index < type_field_count(type); index++) {
-        Field *field = type_field_at(type, index);
-        if (field->kind == FIELD_KIND_LITERAL)
-            continue;
-        if (*count < capacity)
-            buffer[*count] = field;
-        (*count)++;
+    for (unsigned group = GROUP_INSTANCE; group < GROUP_NONE; group++) {
+        for (uint32_t index = 0; index < type_field_count(type); index++) {
+            Field *field = type_field_at(type, index);
+            if (group_of(field) != group)
+                continue;
+            if (*count < capacity)
+                buffer[*count] = field;
+            (*count)++;
+        }
     }
     return *count <= capacity;
 }
