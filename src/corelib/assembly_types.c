@@ -137,14 +137,14 @@ static MAY_GC void throw_failures(Thread *self, Handle types, Handle failures, u
     gc_scope_close(self, scope);
 }
 
-/* Each type goes into `types`, or its exception into `failures`. Returns how many failed. */
+/* Each type goes to the front of `types`, or its exception into `failures`. Returns how many failed. */
 static MAY_GC uint32_t load_each_type(Thread *self, Module *module, Handle types, Handle failures, Error *err)
 {
     uint32_t failure_count = 0;
     for (uint32_t i = 0; i < ((Array *)handle_get(types))->length; i++) {
         Object *type = defined_type_object(module, MODULE_TYPE_ROW + 1 + i, err);
         if (type) {
-            array_set_reference((Array *)handle_get(types), i, type);
+            array_set_reference((Array *)handle_get(types), i - failure_count, type);
         } else {
             Object *exception = exception_from_error(self, err);
             array_set_reference((Array *)handle_get(failures), failure_count++, exception);

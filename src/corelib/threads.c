@@ -56,13 +56,16 @@ static void remember_name(Thread *thread, const uint16_t *name, size_t length)
     arena_close(&scratch);
 }
 
-/* The system learns the name that a thread starts with, and any that it gives itself. */
+/* An unstarted thread gets its name when it starts. */
 static void set_name(Thread *thread, const uint16_t *name, int32_t length)
 {
-    if (thread != thread_self() || !name)
+    if (!thread || !name || (thread->state & (THREAD_UNSTARTED | THREAD_STOPPED)))
         return;
     remember_name(thread, name, (size_t)length);
-    os_thread_set_name(thread->name);
+    if (thread == thread_self())
+        os_thread_set_name(thread->name);
+    else
+        os_thread_rename(thread->os_id, thread->name);
 }
 
 static void run_start_callback(Thread *self, MAYBE_UNUSED void *unused)

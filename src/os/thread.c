@@ -1,8 +1,10 @@
 #include "os/thread.h"
 
+#include <inttypes.h>
 #include <linux/membarrier.h>
 #include <pthread.h>
 #include <sched.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -67,14 +69,31 @@ uint64_t os_thread_id(void)
     return (uint64_t)gettid();
 }
 
+/* The first thread's name is the one that `ps` shows for the process. */
+static bool may_rename(uint64_t id)
+{
+    return id != (uint64_t)getpid();
+}
+
 void os_thread_set_name(const char *name)
 {
-    /* The first thread's name is the one that `ps` shows for the process. */
-    if (gettid() == getpid())
+    if (!may_rename(os_thread_id()))
         return;
     char cut[NAME_CAPACITY] = {0};
     memcpy(cut, name, strnlen(name, sizeof cut - 1));
     pthread_setname_np(pthread_self(), cut);
+}
+
+/* By its file, since the pthread_t of a thread that has ended must not be used. */
+void os_thread_rename(uint64_t id, const char *name)
+{
+    char path[sizeof "/proc/self/task/18446744073709551615/comm"];
+    (void)snprintf(path, sizeof path, "/proc/self/task/%" PRIu64 "/comm", id);
+    FILE *file = may_rename(id) ? fopen(path, "we") : NULL;
+    if (!file)
+        return;
+    (void)fputs(name, file);
+    (void)fclose(file);
 }
 
 void os_thread_yield(void)

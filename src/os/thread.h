@@ -11,6 +11,9 @@ typedef struct StackBounds {
 /* Runs `function` on a new detached thread. A `stack_size` of 0 means the default. */
 MUST_USE bool os_thread_start(void *(*function)(void *), void *argument, size_t stack_size, Error *err);
 
+/* Does nothing if that thread has ended. */
+void os_thread_rename(uint64_t id, const char *name);
+
 /* The rest concern the calling thread. */
 StackBounds os_thread_stack(void);
 uint64_t os_thread_id(void);

@@ -121,6 +121,28 @@ static bool accept_answer(ResolveStep step, const BindRequest *request, Assembly
     return binder_keep_answer(request, answer, err);
 }
 
+static MAY_GC bool try_step(ResolveStep step, const BindRequest *request, const char *display_name, Assembly **found,
+                            Error *err)
+{
+    *found = NULL;
+    if (run_step(step, request, display_name, found, err) && (!*found || accept_answer(step, request, *found, err)))
+        return true;
+    wrap_resolver_exception(thread_self(), display_name, err);
+    return false;
+}
+
+/* After a step has thrown FileNotFoundException, only the domain's event is still asked. */
+static MAY_GC bool try_last_resort(const BindRequest *request, const char *display_name, Assembly **found, Error *err)
+{
+    Thread *self = thread_self();
+    GcScope scope = gc_scope_open(self);
+    Handle failure = gc_root(self, exception_from_error(self, err));
+    bool succeeded = try_step(RESOLVE_DOMAIN_EVENT, request, display_name, found, err) &&
+                     (*found || exception_set_pending(self, handle_get(failure), err));
+    gc_scope_close(self, scope);
+    return succeeded;
+}
+
 static MAY_GC bool resolve(ResolveStep step, const BindRequest *request, Assembly **found, Error *err)
 {
     /* A resolver that failed would need these very resources to say why. */
@@ -131,10 +153,9 @@ static MAY_GC bool resolve(ResolveStep step, const BindRequest *request, Assembl
     Text display_name = {.arena = &scratch};
     assembly_name_format(&display_name, request->name);
     ThreadMode former = thread_switch_mode(self, MODE_MANAGED);
-    bool succeeded = run_step(step, request, text_string(&display_name), found, err) &&
-                     (!*found || accept_answer(step, request, *found, err));
-    if (!succeeded)
-        wrap_resolver_exception(self, text_string(&display_name), err);
+    bool succeeded = try_step(step, request, text_string(&display_name), found, err);
+    if (!succeeded && step != RESOLVE_DOMAIN_EVENT && assembly_error_is_not_found(err))
+        succeeded = try_last_resort(request, text_string(&display_name), found, err);
     thread_switch_mode(self, former);
     arena_close(&scratch);
     return succeeded;

@@ -1,7 +1,7 @@
 // Running out of stack can be foreseen, but not caught.
 // exit: 134
 // stderr: Stack overflow
-// stderr: Descend
+// stderr: at Deep.Descend(Int64)
 var small = new Thread(() => Try(() => Careful()), 256 * 1024);
 small.Start();
 small.Join();

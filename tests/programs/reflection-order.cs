@@ -1,6 +1,8 @@
-// The order in which reflection lists fields, and the interface map of an abstract class.
+// The order in which reflection lists fields and the types that load, and the interface map of an abstract class.
+using System.IO;
 using System.Linq;
 using System.Reflection;
+using System.Reflection.Emit;
 
 #pragma warning disable CS0649 // only reflection looks at the fields
 class Mixed
@@ -28,8 +30,23 @@ abstract class Shape : IShape
 
 static class Program
 {
+    static Type[] TypesOfBrokenLibrary()
+    {
+        var absent = AssemblyBuilder.DefineDynamicAssembly(new("Absent"), AssemblyBuilderAccess.Run);
+        Type parent = absent.DefineDynamicModule("Absent").DefineType("Parent", TypeAttributes.Public).CreateType();
+        var library = new PersistedAssemblyBuilder(new("Library"), typeof(object).Assembly);
+        ModuleBuilder module = library.DefineDynamicModule("Library");
+        module.DefineType("Orphan", TypeAttributes.Public, parent).CreateType();
+        module.DefineType("Sound", TypeAttributes.Public).CreateType();
+        var file = new MemoryStream();
+        library.Save(file);
+        try { return Assembly.Load(file.ToArray()).GetTypes(); }
+        catch (ReflectionTypeLoadException error) { return error.Types; }
+    }
+
     static void Main()
     {
+        Show(string.Join(" ", TypesOfBrokenLibrary().Select(type => type?.Name ?? "null")));
         Show(string.Join(" ", typeof(Mixed).GetFields().Select(field => field.Name)));
         foreach (MethodInfo target in typeof(Shape).GetInterfaceMap(typeof(IShape)).TargetMethods)
             Show(target?.DeclaringType + "." + target?.Name);

@@ -70,6 +70,10 @@ static class Program
         Resolve(_ => throw new BadImageFormatException("damaged"));
         Resolve(name => AssemblyBuilder.DefineDynamicAssembly(name, AssemblyBuilderAccess.Run));
 
+        AppDomain.CurrentDomain.AssemblyResolve += (_, request) =>
+            request.Name.StartsWith("Wanted,") ? typeof(Program).Assembly : null;
+        Resolve(_ => throw new FileNotFoundException("absent, but the domain has it"));
+
         foreach (uint status in new[] { 0x80004005, 0x80004004, 0x80070002, 0x80070005, 0x80070057, 0x81234567 })
             Describe(Marshal.GetExceptionForHR((int)status));
 
