@@ -5,7 +5,6 @@
 #include "os/clock.h"
 #include "os/sampling.h"
 #include "trace/events/trace_file.h"
-#include "trace/port/port.h"
 #include "trace/profile_writers.h"
 #include "trace/sample_walk.h"
 #include "types/names.h"
@@ -23,6 +22,7 @@ static const Format formats[] = {
     {"*.html", write_flame_graph},
     {"*.collapsed", write_collapsed_stacks},
     {"*.speedscope.json", write_speedscope},
+    {"*.nettrace", NULL}, /* written as it goes, by an event session */
 };
 
 static const char *const activity_labels[ACTIVITY_COUNT] = {
@@ -34,7 +34,8 @@ static struct {
     Mutex lock; /* for the tree, and for finishing once */
     ProfileRequest request;
     const Format *format;
-    FILE *file; /* null once written */
+    FILE *file;
+    bool is_recording;
     SampleSink sink;
     CallTree tree;
     uint64_t started;
@@ -66,7 +67,7 @@ static void receive_allocation(Mutator *self, const Object *object)
     counted += weight;
     Arena scratch = arena_open();
     mutex_lock(&profile.lock);
-    if (profile.file && sample_walk_from_anchor((Thread *)self, &raw)) {
+    if (profile.is_recording && sample_walk_from_anchor((Thread *)self, &raw)) {
         Sample sample = sample_resolve(&raw, 0, frames);
         call_tree_add(&profile.tree, &sample, arena_format(&scratch, "new %s", names_type(&scratch, type_of(object))),
                       weight);
@@ -95,42 +96,47 @@ static void write_totals(FILE *file)
     fputc('\n', file);
 }
 
+static bool close_file(void)
+{
+    if (!profile.format->write) {
+        trace_file_stop();
+        return true;
+    }
+    profile.format->write(profile.file, &profile.tree);
+    bool has_failed = ferror(profile.file);
+    return fclose(profile.file) == 0 && !has_failed;
+}
+
 static void finish(void)
 {
     sampler_remove(&profile.sink);
     mutex_lock(&profile.lock);
-    if (profile.file) {
+    if (profile.is_recording) {
+        profile.is_recording = false;
         write_totals(stderr);
         write_summary(stderr, &profile.tree);
-        profile.format->write(profile.file, &profile.tree);
-        bool has_failed = ferror(profile.file);
-        if (fclose(profile.file) != 0 || has_failed)
-            fprintf(stderr, "\nclaret: cannot write %s: %s\n", profile.request.path, strerror(errno));
-        else
+        if (close_file())
             fprintf(stderr, "\nwritten to %s\n", profile.request.path);
-        profile.file = NULL;
+        else
+            fprintf(stderr, "\nclaret: cannot write %s: %s\n", profile.request.path, strerror(errno));
     }
     mutex_unlock(&profile.lock);
-    port_remove();
 }
 
-static void finish_trace(void)
+/* Others join the observer later. */
+static void end_process(void)
 {
-    trace_file_stop();
-    port_remove();
+    observers.process_end();
 }
 
-/* The trace's readers make their own summaries. */
-static bool start_trace(const ProfileRequest *request, Error *err)
+static bool open_file(const ProfileRequest *request, Error *err)
 {
-    if (request->counts_allocations)
+    if (!profile.format->write && request->counts_allocations)
         return error_set(err, ERR_ARGUMENT, "--alloc writes .html, .collapsed or .speedscope.json, but not .nettrace");
-    if (!trace_file_start(request->path, request->rate, err))
-        return false;
-    (void)fprintf(stderr, "claret profile: tracing to %s\n", request->path);
-    observers.process_end = finish_trace;
-    os_before_termination(finish_trace);
-    return true;
+    if (!profile.format->write)
+        return trace_file_start(request->path, request->rate, err);
+    profile.file = fopen(request->path, "we");
+    return profile.file || error_set(err, ERR_ARGUMENT, "cannot write %s: %s", request->path, strerror(errno));
 }
 
 static const Format *find_format(const char *path, Error *err)
@@ -145,19 +151,15 @@ static const Format *find_format(const char *path, Error *err)
 
 bool profile_start(const ProfileRequest *request, Error *err)
 {
-    if (text_ends_with(request->path, ".nettrace"))
-        return start_trace(request, err);
     profile.request = *request;
     profile.format = find_format(request->path, err);
-    if (!profile.format)
+    if (!profile.format || !open_file(request, err))
         return false;
-    profile.file = fopen(request->path, "we");
-    if (!profile.file)
-        return error_set(err, ERR_ARGUMENT, "cannot write %s: %s", request->path, strerror(errno));
+    profile.is_recording = true;
     call_tree_open(&profile.tree, request->application, request->counts_allocations ? "bytes" : "samples");
     profile.started = clock_nanoseconds();
     observers.process_end = finish;
-    os_before_termination(finish);
+    os_before_termination(end_process);
     if (request->counts_allocations) {
         observers.allocation = receive_allocation;
         return true;

@@ -45,7 +45,7 @@ class Tree:
         for position, child in enumerate(self.children):
             if self.kind == "block":
                 yield replace(self, children=self.children[:position] + self.children[position + 1:])
-            elif child.kind == self.kind or (self.kind, child.kind) == ("statement", "block"):
+            elif child.kind == self.kind != "fixed" or (self.kind, child.kind) == ("statement", "block"):
                 yield child
         if self.kind in TYPES and self.children:
             yield Tree(self.kind, f"Id<{self.kind}>(default)")
