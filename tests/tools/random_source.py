@@ -87,6 +87,12 @@ def declare_variables(method: str) -> str:
     return method.replace("@", "\n".join(declaration(form, kind, int(number)) for form, kind, number in variables))
 
 
+def stored(kind: str, place: Tree) -> str:
+    """The right side of an assignment. Stock checks a struct's destination for null before the call that yields the
+    struct, against ECMA-335's order, so that call must be one without effects."""
+    return "Id($)" if kind in FIELDS and place.children else "$"
+
+
 @dataclass
 class Signature:
     name: str
@@ -219,7 +225,8 @@ class Generator:
             branches = (self.expression(kind, depth - 1), self.expression(kind, depth - 1))
             return Tree(kind, "($ ? $ : $)", (self.condition(depth - 1), *branches))
         if roll < 0.59:
-            return Tree(kind, "($ = $)", (self.place(kind, depth), self.expression(kind, depth - 1)))
+            place = self.place(kind, depth)
+            return Tree(kind, f"($ = {stored(kind, place)})", (place, self.expression(kind, depth - 1)))
         if roll < 0.62:
             form = self.random.choice(["Hide($)", "Id($)", f"(({kind})(object)$)"])
             return Tree(kind, form, (self.expression(kind, depth - 1),))
@@ -266,7 +273,8 @@ class Generator:
     def assignment(self, depth: int) -> Tree:
         kind = self.any_type()
         operator = self.random.choice(["=", "=", "+=", "-="]) if kind in NUMBERS else "="
-        return Tree("statement", f"$ {operator} $;", (self.place(kind, 2), self.expression(kind, 3)))
+        place = self.place(kind, 2)
+        return Tree("statement", f"$ {operator} {stored(kind, place)};", (place, self.expression(kind, 3)))
 
     def overwriting(self, depth: int) -> Tree:
         """Reads a place again after a store to another, which may be the same memory."""
