@@ -62,21 +62,22 @@ class Profile(unittest.TestCase):
     def test_an_inlined_method_has_its_own_frame(self):
         stacks = self.stacks("compute", "--tier=optimized")
         self.assertGreater(weight(stacks, "^Program::Main;Program::Compute;Program::Inlined$"),
-                           weight(stacks, "Compute$"))
+                           weight(stacks, "Program::Compute$"))
         self.assertRegex(self.result.stderr, r"Program::Inlined +\(profiled.cs:19\)")
 
     def test_no_stack_loses_a_caller_in_a_prolog_or_epilog(self):
         stacks = self.stacks("compute", "--tier=baseline")
-        self.assertGreater(weight(stacks, "Inlined"), 0)
-        self.assertEqual(weight(stacks, "Inlined"), weight(stacks, "^Program::Main;Program::Compute;Program::Inlined"))
+        self.assertGreater(weight(stacks, "Program::Inlined"), 0)
+        whole = "^Program::Main;Program::Compute;Program::Inlined"
+        self.assertEqual(weight(stacks, "Program::Inlined"), weight(stacks, whole))
 
     def test_stacks_pass_through_native_code_and_filters(self):
         for name, middle in (("callback", "SortNatively;Program::qsort;Program::Compare"),
                              ("filter", "Catch;Program::Fail;Program::Catch;Program::Filter")):
             stacks = self.stacks(name, "--tier=baseline")
-            self.assertGreater(weight(stacks, "Compute"), 0)
+            self.assertGreater(weight(stacks, "Program::Compute"), 0)
             whole = f"^Program::Main;Program::{middle};Program::Compute"
-            self.assertEqual(weight(stacks, "Compute"), weight(stacks, whole))
+            self.assertEqual(weight(stacks, "Program::Compute"), weight(stacks, whole))
 
     def test_system_calls_are_not_interrupted(self):
         self.profile("sleep")
@@ -84,7 +85,7 @@ class Profile(unittest.TestCase):
     def test_waiting_is_told_from_running(self):
         stacks = self.stacks("wait", "--waiting")
         self.assertGreater(weight(stacks, r"Sleep.*\[waiting\]$"), weight(stacks, "Sleep") / 2)
-        self.assertEqual(weight(self.stacks("wait"), "waiting"), 0)
+        self.assertEqual(weight(self.stacks("wait"), r"\[waiting\]"), 0)
 
     def test_collector_and_compiler_are_shown_as_such(self):
         stacks = self.stacks("collect")
@@ -127,7 +128,7 @@ class Profile(unittest.TestCase):
         self.assertEqual(child.returncode, -signal.SIGINT)
         self.assertGreater(weight(read_collapsed(path), "."), 0)
         self.assertEqual(run(*command[1:], "fail", "200").returncode, -signal.SIGABRT)
-        self.assertGreater(weight(read_collapsed(path), "Compute"), 0)
+        self.assertGreater(weight(read_collapsed(path), "Program::Compute"), 0)
 
     def test_misuse_is_refused_before_the_program_runs(self):
         for words, complaint in ((["profile", "-o", "p.txt"], "p.txt"), (["profile", "--rate=0"], "--rate"),
