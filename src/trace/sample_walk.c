@@ -75,25 +75,27 @@ static const uint8_t *stack_word(const Walker *walker, uintptr_t address)
     return is_in_stack(walker, word, sizeof *word) ? *word : NULL;
 }
 
-/* A stub either has no frame, is opening one, or has one that no anchor names yet. */
+/* For a stub, or C that one called, in the few instructions for which there is no anchor. */
 static Anchor caller_of_stub(const Walker *walker, Interruption at)
 {
+    enum { MOST_UNANCHORED_FRAMES = 3 };
     FrameLink *frame = (FrameLink *)at.frame_pointer;
-    for (uintptr_t pushed = 0; pushed <= sizeof(void *); pushed += sizeof(void *)) {
-        const uint8_t *pc = stack_word(walker, at.stack_pointer + pushed);
-        if (is_return_address(pc))
-            return (Anchor){frame, pc, NULL};
+    int return_offset = stub_return_offset(at.pc);
+    if (return_offset >= 0)
+        return (Anchor){frame, stack_word(walker, at.stack_pointer + (uintptr_t)return_offset), NULL};
+    for (int i = 0; i < MOST_UNANCHORED_FRAMES && is_in_stack(walker, frame, sizeof *frame); i++) {
+        if (is_return_address(frame->return_address))
+            return (Anchor){frame->caller, frame->return_address, NULL};
+        frame = frame->caller;
     }
-    if (!is_in_stack(walker, frame, sizeof *frame))
-        return (Anchor){0};
-    return (Anchor){frame->caller, frame->return_address, NULL};
+    return (Anchor){0};
 }
 
 void sample_walk_interrupted(const Thread *self, Interruption at, RawSample *sample)
 {
     const Code *code = code_table_find(at.pc);
     Anchor anchor = self->mutator.anchor;
-    bool is_external = !code && (anchor.pc || !self->boundary);
+    bool is_external = !code && ((anchor.pc && anchor.frame) || !self->boundary);
     Walker walker = start_walk(self, is_external ? SAMPLE_EXTERNAL : SAMPLE_MANAGED, sample);
     if (!code) {
         walk(&walker, is_external ? anchor : caller_of_stub(&walker, at));

@@ -64,6 +64,7 @@ END stub_call_filter
 
 /* rdi: the thread, rsi: the handler, rdx: its frame, rcx: its stack pointer, r8: the exception, r9: the token */
 ROUTINE stub_resume
+    RETURN_ADDRESS_AT -1 /* it never returns, and moves the stack pointer */
     mov r15, rdi
     CLEAR_ANCHOR
     mov rbp, rdx

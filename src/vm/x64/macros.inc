@@ -11,34 +11,48 @@
 \name:
 .endm
 
+/* For the sampler: from here on the return address is this far above rsp, or if negative in the frame at rbp. */
+.macro RETURN_ADDRESS_AT offset
+.Lstate\@:
+    .pushsection claret_stub_states, "aw"
+    .quad .Lstate\@, \offset
+    .popsection
+.endm
+
 .macro ROUTINE name
     .p2align 4
     .type \name, @function
     LABEL \name
     .cfi_startproc
+    RETURN_ADDRESS_AT 0
 .endm
 
 .macro END name
+    RETURN_ADDRESS_AT -1
     .cfi_endproc
     .size \name, . - \name
 .endm
 
 .macro OPEN_FRAME
     push rbp
+    RETURN_ADDRESS_AT 8
     .cfi_def_cfa_offset 16
     .cfi_offset rbp, -16
     mov rbp, rsp
+    RETURN_ADDRESS_AT -1
     .cfi_def_cfa_register rbp
 .endm
 
 /* Describes code that is jumped to with a frame already open. */
 .macro IN_FRAME
+    RETURN_ADDRESS_AT -1
     .cfi_def_cfa rbp, 16
     .cfi_offset rbp, -16
 .endm
 
 .macro CLOSE_FRAME
     leave
+    RETURN_ADDRESS_AT 0
     .cfi_def_cfa rsp, 8
     .cfi_restore rbp
 .endm
