@@ -47,7 +47,7 @@ static void classify_field(Eightbytes *found, const Field *field, uint32_t offse
         classify_struct(found, field->type, offset);
         return;
     }
-    IrType scalar = shape_scalar(&(Type){.storage = field->storage});
+    IrType scalar = shape_access(field->storage);
     found->is_misaligned |= offset % ir_type_size(scalar) != 0;
     *(ir_is_float(scalar) ? &found->floating : &found->integer) |= 1u << (offset / 8);
 }
@@ -56,7 +56,7 @@ static uint32_t field_size(const Field *field)
 {
     if (field->storage == STORAGE_STRUCT)
         return field->type->size;
-    return ir_type_size(shape_scalar(&(Type){.storage = field->storage}));
+    return ir_type_size(shape_access(field->storage));
 }
 
 static void classify_struct(Eightbytes *found, const Type *type, uint32_t base)

@@ -62,7 +62,7 @@ static void add_field(PieceList *list, const Field *field, uint32_t offset)
     if (field->storage == STORAGE_STRUCT)
         add_struct(list, field->type, offset);
     else
-        add_piece(list, offset, shape_scalar(&(Type){.storage = field->storage}));
+        add_piece(list, offset, shape_access(field->storage));
 }
 
 static void add_struct(PieceList *list, const Type *type, uint32_t base)

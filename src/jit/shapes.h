@@ -7,7 +7,7 @@
 #include "types/type.h"
 
 /* The access type of a scalar; TY_VOID for void and for structs. */
-static inline IrType shape_scalar(const Type *type)
+static inline IrType shape_access(Storage storage)
 {
     static const uint8_t by_storage[] = {
         [STORAGE_I1] = TY_I8,       [STORAGE_U1] = TY_U8,       [STORAGE_I2] = TY_I16,     [STORAGE_U2] = TY_U16,
@@ -15,7 +15,12 @@ static inline IrType shape_scalar(const Type *type)
         [STORAGE_R4] = TY_F32,      [STORAGE_R8] = TY_F64,      [STORAGE_NATIVE] = TY_I64, [STORAGE_REFERENCE] = TY_REF,
         [STORAGE_BYREF] = TY_BYREF, [STORAGE_STRUCT] = TY_VOID,
     };
-    return by_storage[type->storage];
+    return by_storage[storage];
+}
+
+static inline IrType shape_scalar(const Type *type)
+{
+    return shape_access(type->storage);
 }
 
 /* For any type but void. Lays out a struct. */

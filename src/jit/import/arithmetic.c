@@ -145,7 +145,7 @@ static IrInst *convert_to_float(Importer *im, IrInst *input, IrType type)
 
 IrInst *convert_number(Importer *im, IrInst *input, Storage target)
 {
-    IrType access = shape_scalar(&(Type){.storage = target});
+    IrType access = shape_access(target);
     IrType type = ir_value_type(access);
     if (ir_is_float(type))
         return convert_to_float(im, input, type);
