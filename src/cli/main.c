@@ -1,147 +1,155 @@
-/* cli/main.c: the command line. Options come before the assembly, and what follows it belongs to the application. */
+/* cli/main.c: the command line. Options stand before or after the command's word, and what follows an application that
+ * is to be run belongs to it. */
 #include "base/options.h"
-#include "check/check.h"
-#include "cli/info.h"
-#include "cli/profile_options.h"
+#include "cli/command.h"
+#include "cli/help.h"
 #include "host/launch.h"
-#include "host/run.h"
-#include "os/files.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { EXIT_USAGE = 2 };
-
-typedef enum Command {
-    COMMAND_NONE,
-    COMMAND_EXEC,
-    COMMAND_CHECK,
-    COMMAND_PROFILE,
-    COMMAND_INFO,
-    COMMAND_COUNT
-} Command;
-
-static const char *const command_words[COMMAND_COUNT] = {
-    [COMMAND_EXEC] = "exec", [COMMAND_CHECK] = "check", [COMMAND_PROFILE] = "profile", [COMMAND_INFO] = "info"};
-
 static Arena storage;
 
-static void print_help(FILE *stream)
+static const CommandOption *find_option(const Command *command, const char *word)
 {
-    Arena arena = arena_open();
-    Text help = {.arena = &arena};
-    text_add(&help,
-             "usage: claret [options] app.dll [arguments]   run a .NET 10 application\n"
-             "       claret check app.dll [arguments]       run it, looking for GC holes in unsafe and interop code\n"
-             "       claret profile app.dll [arguments]     run it, and write a profile\n"
-             "       claret info                            show the frameworks, CPU features and limits\n"
-             "       claret --help | --version\n"
-             "\n"
-             "options, which CLARET_OPTIONS can also hold:\n");
-    options_describe(&help);
-    text_add(&help, "\noptions of 'claret profile':\n");
-    profile_options_describe(&help);
-    text_add(&help, "\noptions of 'dotnet exec', which may follow the word 'exec':\n");
-    launch_describe(&help);
-    fputs(text_string(&help), stream);
-    arena_close(&arena);
-}
-
-static int report_misuse(const char *message)
-{
-    fprintf(stderr, "claret: %s\n  see 'claret --help'\n", message);
-    return EXIT_USAGE;
-}
-
-/* What the words before the assembly ask for. */
-typedef struct Invocation {
-    Command command;
-    ProfileRequest profile;
-    const char *profile_option; /* one that was given, or null */
-} Invocation;
-
-static bool start_command(Invocation *invocation, const Application *application, Error *err)
-{
-    if (invocation->command == COMMAND_CHECK)
-        check_start(application->install);
-    if (invocation->command != COMMAND_PROFILE)
-        return true;
-    options.is_profiling = true;
-    invocation->profile.application = path_file_name(application->path);
-    return profile_start(&invocation->profile, err);
-}
-
-static int run_application(Invocation *invocation, const char *path, int argument_count, char **arguments)
-{
-    static Application application;
-    if (invocation->command == COMMAND_INFO)
-        return report_misuse("info takes no arguments");
-    if (invocation->profile_option && invocation->command != COMMAND_PROFILE)
-        return report_misuse(arena_format(&storage, "%s is an option of 'claret profile'", invocation->profile_option));
-    Error err;
-    error_clear(&err);
-    if (application_resolve(&storage, path, &application, &err) && start_command(invocation, &application, &err))
-        host_run(&application, argument_count, arguments, &err);
-    fprintf(stderr, "claret: cannot start %s: %s\n", path, err.message);
-    return EXIT_FAILURE;
-}
-
-/* Returns how many words it took, or -1 on an error. */
-static int parse_option(Invocation *invocation, char **words, Error *err)
-{
-    Strings *values = launch_find_option(words[0]);
-    if (values && !words[1]) {
-        error_set(err, ERR_ARGUMENT, "%s needs a value", words[0]);
-        return -1;
+    size_t length = word[1] == '-' ? strcspn(word, "=") : strlen(word);
+    for (const CommandOption *option = command->options; option && option->name; option++) {
+        if (strlen(option->name) == length && memcmp(option->name, word, length) == 0)
+            return option;
     }
-    if (values) {
-        VECTOR_PUSH(&storage, values, words[1]);
-        return 2;
-    }
-    int taken = profile_options_parse(words, &invocation->profile, err);
-    if (taken == 0)
-        return options_parse(&options, words[0], err) ? 1 : -1;
-    invocation->profile_option = words[0];
-    return taken;
+    return NULL;
 }
 
-/* Only the first such word is a command. */
-static bool parse_command(Invocation *invocation, const char *word)
+static const Command *find_owner(const char *word)
 {
-    for (Command command = COMMAND_EXEC; invocation->command == COMMAND_NONE && command < COMMAND_COUNT; command++) {
-        if (strcmp(word, command_words[command]) == 0) {
-            invocation->command = command;
-            return true;
+    const Command *const *command = commands;
+    while (*command && !find_option(*command, word))
+        command++;
+    return *command;
+}
+
+static bool takes_next_word(const char *word)
+{
+    const Command *owner = find_owner(word);
+    return owner ? word[1] != '-' && find_option(owner, word)->placeholder : launch_find_option(word) != NULL;
+}
+
+/* Only the first word that belongs to no option can name a command. `position` receives that word's place. */
+static const Command *find_command(char **words, char ***position)
+{
+    while (*words && **words == '-')
+        words += takes_next_word(*words) && words[1] ? 2 : 1;
+    for (const Command *const *command = commands; *words && *command; command++) {
+        if ((*command)->name && strcmp((*command)->name, *words) == 0) {
+            *position = words;
+            return *command;
         }
     }
-    return false;
+    return &run_command;
+}
+
+static bool add_value(const char *name, Strings *values, const char *value, Error *err)
+{
+    if (!value)
+        return error_set(err, ERR_ARGUMENT, "%s needs a value", name);
+    VECTOR_PUSH(&storage, values, value);
+    return true;
+}
+
+static bool apply_own_option(const CommandOption *option, char **words, Error *err)
+{
+    const char *equals = strchr(words[0], '=');
+    if (!option->placeholder && equals)
+        return error_set(err, ERR_ARGUMENT, "%s takes no value", option->name);
+    if (!option->placeholder)
+        return add_value(option->name, option->values, option->name, err);
+    if (option->name[1] != '-')
+        return add_value(option->name, option->values, words[1], err);
+    return add_value(option->name, option->values, equals && equals[1] ? equals + 1 : NULL, err);
+}
+
+static bool apply_option(const Command *command, char **words, Invocation *invocation, Error *err)
+{
+    const CommandOption *own = find_option(command, words[0]);
+    if (own)
+        return apply_own_option(own, words, err);
+    Strings *values = launch_find_option(words[0]);
+    if (values)
+        return add_value(words[0], values, words[1], err);
+    const Command *owner = find_owner(words[0]);
+    if (owner)
+        return error_set(err, ERR_ARGUMENT, "%s is an option of 'claret %s'", words[0], owner->name);
+    VECTOR_PUSH(&storage, &invocation->runtime_options, words[0]);
+    return options_parse(&options, words[0], err);
+}
+
+static void answer_question(const char *word)
+{
+    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)
+        help_print(stdout);
+    else if (strcmp(word, "--version") == 0)
+        puts("claret " CLARET_VERSION);
+    else
+        return;
+    exit(EXIT_SUCCESS);
+}
+
+static int count_words(char **words)
+{
+    int count = 0;
+    while (words[count])
+        count++;
+    return count;
+}
+
+static bool add_build_operand(const Command *command, char *word, Invocation *invocation, Error *err)
+{
+    if (invocation->operands[0])
+        return error_set(err, ERR_ARGUMENT, "%s takes one application; arguments such as '%s' go after '--'",
+                         command->name, word);
+    invocation->operands[0] = word;
+    return true;
+}
+
+static bool parse(const Command *command, char **words, char **position, Invocation *invocation, Error *err)
+{
+    for (; *words; words++) {
+        answer_question(*words);
+        if (words == position)
+            continue;
+        if (command->form == OPERANDS_BUILD && strcmp(*words, "--") == 0) {
+            invocation->training = words + 1;
+            invocation->training_count = count_words(words + 1);
+            return true;
+        }
+        if (**words == '-') {
+            if (!apply_option(command, words, invocation, err))
+                return false;
+            words += takes_next_word(*words);
+        } else if (command->form != OPERANDS_BUILD) {
+            invocation->operands = words;
+            return true;
+        } else if (!add_build_operand(command, *words, invocation, err)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 int main(int argc, char **argv)
 {
+    char **words = argv + (argc > 0);
+    char **position = NULL;
+    const Command *command = find_command(words, &position);
+    Invocation invocation = {.arena = &storage, .operands = ARENA_ARRAY(&storage, char *, 2)};
     Error err;
-    if (!options_read_environment(&options, &err))
-        return report_misuse(err.message);
-    Invocation invocation = {.profile = profile_options_default()};
-    for (int index = 1, taken = 0; index < argc; index += taken) {
-        const char *word = argv[index];
-        if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
-            print_help(stdout);
-            return EXIT_SUCCESS;
-        }
-        if (strcmp(word, "--version") == 0) {
-            puts("claret " CLARET_VERSION);
-            return EXIT_SUCCESS;
-        }
-        taken = word[0] == '-' ? parse_option(&invocation, argv + index, &err) : parse_command(&invocation, word);
-        if (taken < 0)
-            return report_misuse(err.message);
-        if (taken == 0)
-            return run_application(&invocation, word, argc - index - 1, argv + index + 1);
-    }
-    if (invocation.command == COMMAND_INFO)
-        return info_command();
-    print_help(stderr);
+    if (!options_read_environment(&options, &err) || !parse(command, words, position, &invocation, &err))
+        return command_misuse("%s", err.message);
+    invocation.operand_count = count_words(invocation.operands);
+    if (invocation.operand_count > 0 || command->form == OPERANDS_FREE)
+        return command->run(&invocation);
+    if (command->name)
+        return command_misuse("too few arguments: claret %s %s", command->name, command->usage);
+    help_print(stderr);
     return EXIT_USAGE;
 }

@@ -1,5 +1,5 @@
-#include "cli/info.h"
-
+/* cli/info_command.c: `claret info`. */
+#include "cli/command.h"
 #include "host/install.h"
 #include "os/cpu.h"
 #include "os/limits.h"
@@ -33,8 +33,10 @@ static void print_machine(void)
     printf("\n");
 }
 
-int info_command(void)
+static int run(const Invocation *invocation)
 {
+    if (invocation->operand_count > 0)
+        return command_misuse("info takes no arguments");
     printf("claret:       " CLARET_VERSION "\n");
     print_machine();
     Arena arena = arena_open();
@@ -47,3 +49,10 @@ int info_command(void)
     arena_close(&arena);
     return install ? EXIT_SUCCESS : EXIT_FAILURE;
 }
+
+const Command info_command = {
+    .name = "info",
+    .usage = "",
+    .summary = "show the frameworks, CPU features and limits",
+    .run = run,
+};
