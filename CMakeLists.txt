@@ -9,11 +9,13 @@ endif()
 set(CMAKE_C_FLAGS_RELEASE "-O2 -g")
 
 # Objects are read through many types, and stack walks and profilers follow frame pointers.
-add_compile_options(-fPIE -fno-strict-aliasing -fno-omit-frame-pointer -fvisibility=hidden
+# The same objects make the program and the library. Thread-local variables stay one load away in both, which a
+# library that is opened late can afford only while they are small: see tests/cli/embedding_test.py.
+add_compile_options(-fPIC -ftls-model=initial-exec -fno-strict-aliasing -fno-omit-frame-pointer -fvisibility=hidden
     "$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-Wstrict-prototypes;-Wmissing-prototypes;-Werror>")
 add_compile_definitions(_GNU_SOURCE CLARET_VERSION="${PROJECT_VERSION}")
-add_link_options(-pie LINKER:-z,relro,-z,now,-z,noexecstack)
-include_directories(src)
+add_link_options($<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-pie> LINKER:-z,relro,-z,now,-z,noexecstack)
+include_directories(src include)
 
 # Linked statically, so that the program needs only the C library. Zydis is opened when --dump first needs it.
 find_library(JSON_C_LIBRARY libjson-c.a REQUIRED)
@@ -37,6 +39,15 @@ target_link_libraries(runtime INTERFACE -Wl,--whole-archive $<TARGET_FILE:coreli
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(claret ${cli_sources})
 target_link_libraries(claret PRIVATE runtime)
+
+# libclaret.so, for include/claret.h and for hosts written for CoreCLR. Its threads outlive dlclose, hence nodelete.
+file(GLOB embed_sources CONFIGURE_DEPENDS src/embed/*.c)
+add_library(libclaret SHARED ${embed_sources})
+set_target_properties(libclaret PROPERTIES OUTPUT_NAME claret SOVERSION 1)
+target_link_libraries(libclaret PRIVATE runtime)
+target_link_options(libclaret PRIVATE
+    LINKER:--no-undefined,-z,nodelete,--version-script=${PROJECT_SOURCE_DIR}/src/embed/exports.map)
+
 install(TARGETS claret)
 
 enable_testing()

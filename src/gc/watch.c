@@ -3,6 +3,9 @@
 #include "gc/collect.h"
 #include "gc/policy.h"
 
+#include <pthread.h>
+#include <stdlib.h>
+
 enum { HINT_SHIFT = 9, HINT_COUNT = 256 };
 
 /* Where a walk through a packed block may start. It holds until some block is released. */
@@ -11,8 +14,27 @@ typedef struct Hint {
     size_t releases;
 } Hint;
 
-static _Thread_local Hint hints[HINT_COUNT];
 static _Thread_local Hint latest;
+
+static pthread_key_t hints_key;
+
+static void make_hints_key(void)
+{
+    pthread_key_create(&hints_key, free);
+}
+
+/* Each thread has a table, which is too large for the thread-local storage of a library. */
+static Hint *hint_for(const void *address)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_hints_key);
+    Hint *hints = pthread_getspecific(hints_key);
+    if (!hints) {
+        hints = calloc(HINT_COUNT, sizeof *hints);
+        pthread_setspecific(hints_key, hints);
+    }
+    return hints ? &hints[(heap_offset(address) >> HINT_SHIFT) % HINT_COUNT] : &latest;
+}
 
 static const Block *block_around(const void *address)
 {
@@ -27,7 +49,7 @@ static const uint8_t *follow_hint(const Hint *hint, const uint8_t *from, const u
 /* The block may be some thread's allocation buffer, which cannot be indexed yet. It is zero past its last object. */
 static Object *search_packed(const Block *block, const uint8_t *address)
 {
-    Hint *hint = &hints[(heap_offset(address) >> HINT_SHIFT) % HINT_COUNT];
+    Hint *hint = hint_for(address);
     const uint8_t *start = block_start(block_of(address));
     if (block->top && address >= start + block->top)
         return NULL;
