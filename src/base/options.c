@@ -23,6 +23,7 @@ typedef struct Option {
 
 static const Option table[] = {
     {"--tier", OPTION_CHOICE, offsetof(Options, tiers), "tiered|baseline|optimized", "which compilers to use"},
+    {"--isa", OPTION_CHOICE, offsetof(Options, isa), "native|sse2|sse4|avx2|avx512", "use no newer instructions"},
     {"--gc-stress", OPTION_CHOICE, offsetof(Options, gc_stress), "off|alloc|sites|all",
      "collect at allocations or safepoints"},
     {"--verify-heap", OPTION_FLAG, offsetof(Options, verify_heap), NULL, "check the heap at each collection"},

@@ -1,18 +1,40 @@
-/* os/cpu.h: the instruction set extensions that both the processor and the kernel support. Threads: any. */
+/* os/cpu.h: the instruction set extensions that generated code may use: those that both the processor and the kernel
+ * support, less what --isa and the DOTNET_Enable settings rule out.
+ * Guarantee: the answers are fixed by the first question, which must come after the options have been read.
+ * Threads: any. */
 #pragma once
 
 #include "base/common.h"
 
+/* CPU_SSE2 is missing only where DOTNET_EnableHWIntrinsic=0 hides it from programs. The compiler still uses it. */
 typedef enum CpuFeature {
-#define CPU_FEATURE(name, text, leaf, word, bit, state) CPU_##name,
+#define CPU_GROUP(...)
+#define CPU_FEATURE(name, ...) CPU_##name,
 #include "os/cpu_features.def"
 #undef CPU_FEATURE
+#undef CPU_GROUP
     CPU_FEATURE_COUNT
 } CpuFeature;
 
-/* Cheap after the first call. */
-bool cpu_has(CpuFeature feature);
+/* A bit for each feature, and above those the two sizes below. It is never zero. Code that was compiled for one such
+ * word is right for that word only. */
+uint64_t cpu_features(void);
+
+static inline bool cpu_has(CpuFeature feature)
+{
+    return cpu_features() >> feature & 1;
+}
+
 const char *cpu_feature_name(CpuFeature feature);
+
+/* In bytes: the widest vector that programs are told is accelerated, or 0; and the size of Vector<T>. */
+uint32_t cpu_preferred_vector_size(void);
+uint32_t cpu_portable_vector_size(void);
+/* The size of a vector register, as far as generated code uses it. */
+uint32_t cpu_vector_register_size(void);
+
+/* For tests: has the next question read the options again. */
+void cpu_forget(void);
 
 /* Runs CPUID, and gives eax, ebx, ecx and edx. */
 void cpu_identify(uint32_t leaf, uint32_t subleaf, uint32_t words[4]);

@@ -22,9 +22,7 @@ IrInst *ir_emit(IrFunction *function, IrInst *before, IrOp op, IrType type, IrIn
 
 IrInst *ir_emit_integer(IrFunction *function, IrInst *before, IrType type, int64_t integer)
 {
-    IrInst *constant = ir_emit(function, before, IR_CONST, type, NULL, NULL);
-    constant->integer = ir_wrap(type, (uint64_t)integer);
-    return constant;
+    return ir_rewrite_integer(ir_emit(function, before, IR_CONST, type, NULL, NULL), integer);
 }
 
 IrInst *ir_emit_with_integer(IrFunction *function, IrInst *before, IrOp op, IrInst *first, int64_t second)
@@ -88,7 +86,12 @@ IrInst *ir_rewrite_integer(IrInst *inst, int64_t integer)
 {
     reset(inst, IR_CONST);
     inst->input_count = 0;
-    inst->integer = ir_wrap(inst->type, (uint64_t)integer);
+    if (ir_is_vector(inst->type)) {
+        inst->op = IR_VECTOR_CONST;
+        inst->bytes = ir_zero_vector;
+    } else {
+        inst->integer = ir_wrap(inst->type, (uint64_t)integer);
+    }
     return inst;
 }
 

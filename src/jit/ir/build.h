@@ -53,7 +53,7 @@ static inline IrInst *ir_index(const IrInst *access)
 
 /* Inputs that are null are left out. */
 IrInst *ir_emit(IrFunction *function, IrInst *before, IrOp op, IrType type, IrInst *first, IrInst *second);
-/* For a float type, only zero. */
+/* For a float or vector type, only zero. */
 IrInst *ir_emit_integer(IrFunction *function, IrInst *before, IrType type, int64_t integer);
 IrInst *ir_emit_with_integer(IrFunction *function, IrInst *before, IrOp op, IrInst *first, int64_t second);
 IrInst *ir_emit_extend(IrFunction *function, IrInst *before, IrType type, IrType access, IrInst *value);

@@ -1,5 +1,7 @@
 #include "jit/ir/ir.h"
 
+#include <string.h>
+
 const IrOpInfo ir_op_info[IR_OP_COUNT] = {
 #define IR_OP(name, text, least, most, effects) [IR_##name] = {text, least, most, effects},
 #include "jit/ir/ops.def"
@@ -25,18 +27,36 @@ static const FrameSlot reference_slot[] = {SLOT_REFERENCE};
 static const FrameSlot byref_slot[] = {SLOT_BYREF};
 
 #define SCALAR(type, size, pointer_count, pointers) \
-    [type] = {size, size, 1, pointer_count, (const IrPiece[]){{0, type}}, pointers}
+    [type] = {size, size < 16 ? size : 16, 1, pointer_count, (const IrPiece[]){{0, type}}, pointers}
 
 static const IrShape scalar_shapes[TY_COUNT] = {
-    SCALAR(TY_I8, 1, 0, NULL),          SCALAR(TY_U8, 1, 0, NULL),  SCALAR(TY_I16, 2, 0, NULL),
-    SCALAR(TY_U16, 2, 0, NULL),         SCALAR(TY_I32, 4, 0, NULL), SCALAR(TY_I64, 8, 0, NULL),
-    SCALAR(TY_F32, 4, 0, NULL),         SCALAR(TY_F64, 8, 0, NULL), SCALAR(TY_REF, 8, 1, reference_slot),
-    SCALAR(TY_BYREF, 8, 1, byref_slot),
+    SCALAR(TY_I8, 1, 0, NULL),          SCALAR(TY_U8, 1, 0, NULL),    SCALAR(TY_I16, 2, 0, NULL),
+    SCALAR(TY_U16, 2, 0, NULL),         SCALAR(TY_I32, 4, 0, NULL),   SCALAR(TY_I64, 8, 0, NULL),
+    SCALAR(TY_F32, 4, 0, NULL),         SCALAR(TY_F64, 8, 0, NULL),   SCALAR(TY_REF, 8, 1, reference_slot),
+    SCALAR(TY_BYREF, 8, 1, byref_slot), SCALAR(TY_V128, 16, 0, NULL), SCALAR(TY_V256, 32, 0, NULL),
+    SCALAR(TY_V512, 64, 0, NULL),
 };
 
 const IrShape *ir_scalar_shape(IrType type)
 {
     return &scalar_shapes[type];
+}
+
+const uint8_t ir_zero_vector[IR_MAX_VECTOR_SIZE];
+
+const uint8_t *ir_intern_vector(IrFunction *function, IrType type, const void *bytes)
+{
+    uint8_t padded[IR_MAX_VECTOR_SIZE] = {0};
+    memcpy(padded, bytes, ir_type_size(type));
+    if (memcmp(padded, ir_zero_vector, sizeof padded) == 0)
+        return ir_zero_vector;
+    VECTOR_EACH(known, &function->vector_constants) {
+        if (memcmp(*known, padded, sizeof padded) == 0)
+            return *known;
+    }
+    const uint8_t *copy = arena_copy(function->arena, padded, sizeof padded);
+    VECTOR_PUSH(function->arena, &function->vector_constants, copy);
+    return copy;
 }
 
 IrBlock *ir_new_block(IrFunction *function)

@@ -20,13 +20,18 @@
 #include "abi/helpers.h"
 #include "base/vector.h"
 
-/* Values have the types up to TY_BYREF. Memory accesses may have the narrow ones too, which load as I32. */
+/* Values have the types up to TY_BYREF. Memory accesses may have the narrow ones too, which load as I32.
+ * A vector is only bits: what works on it says how it divides into lanes. */
 typedef enum IrType {
     TY_VOID,
     TY_I32,
     TY_I64,
     TY_F32,
     TY_F64,
+    TY_V128,
+    TY_V256,
+    TY_V512,
+    TY_MASK, /* a bit for each lane, in a register of its own class; never in a local or an argument */
     TY_REF,
     TY_BYREF,
     TY_I8,
@@ -152,6 +157,16 @@ typedef struct IrCall {
     const char *name; /* for listings; may be null */
 } IrCall;
 
+/* An instruction of the target. Only the target knows what the numbers mean. */
+typedef struct IrMachine {
+    uint16_t row;
+    uint8_t immediate;
+    uint8_t width; /* the IrType whose size the operation has */
+    uint32_t detail;
+} IrMachine;
+
+enum { IR_MAX_VECTOR_SIZE = 64 };
+
 typedef struct IrBlock IrBlock;
 
 typedef struct IrInst {
@@ -180,6 +195,8 @@ typedef struct IrInst {
         const MethodTable *table;
         const IrCall *call;
         IrLocation location;
+        IrMachine machine;
+        const uint8_t *bytes; /* from ir_intern_vector */
         struct {
             uint32_t helper;
             LowPointer argument;
@@ -228,6 +245,7 @@ typedef struct IrFunction {
     VECTOR(IrLocal *) locals;
     VECTOR(IrHandler) handlers;
     VECTOR(InlineFrame) inline_frames;
+    VECTOR(const uint8_t *) vector_constants;
     uint32_t inst_count; /* ids lie below these two */
     uint32_t block_count;
     uint32_t stack_argument_bytes; /* what it pops */
@@ -253,13 +271,30 @@ static inline IrType ir_value_type(IrType access)
 
 static inline uint32_t ir_type_size(IrType type)
 {
-    static const uint8_t sizes[TY_COUNT] = {0, 4, 8, 4, 8, 8, 8, 1, 1, 2, 2, 4};
+    static const uint8_t sizes[TY_COUNT] = {0, 4, 8, 4, 8, 16, 32, 64, 8, 8, 8, 1, 1, 2, 2, 4};
     return sizes[type];
 }
 
 static inline bool ir_is_float(IrType type)
 {
     return type == TY_F32 || type == TY_F64;
+}
+
+static inline bool ir_is_vector(IrType type)
+{
+    return type >= TY_V128 && type <= TY_V512;
+}
+
+/* For a size of 16, 32 or 64. */
+static inline IrType ir_vector_type(uint32_t size)
+{
+    return (IrType)(TY_V128 + size / 32);
+}
+
+/* Floats and vectors share their registers. */
+static inline bool ir_is_float_or_vector(IrType type)
+{
+    return type >= TY_F32 && type <= TY_V512;
 }
 
 static inline bool ir_is_traced(IrType type)
@@ -285,6 +320,11 @@ IrCondition ir_swap(IrCondition condition);
 
 /* The shape of one scalar, in static storage. */
 const IrShape *ir_scalar_shape(IrType type);
+
+extern const uint8_t ir_zero_vector[IR_MAX_VECTOR_SIZE];
+
+/* A copy that is padded with zeros to IR_MAX_VECTOR_SIZE. Equal bytes give one pointer, and zeros ir_zero_vector. */
+const uint8_t *ir_intern_vector(IrFunction *function, IrType type, const void *bytes);
 
 /* A new block is not yet in IrFunction.blocks, has no handler and has an unknown probability. */
 IrBlock *ir_new_block(IrFunction *function);

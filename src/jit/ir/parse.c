@@ -5,6 +5,7 @@
 #include "jit/ir/syntax.h"
 #include "jit/ir/text.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct Parser {
@@ -178,6 +179,37 @@ static bool scan_table_attribute(Parser *parser, Draft *draft)
     return true;
 }
 
+/* Two hexadecimal digits for each byte, the lowest first. */
+static bool scan_bytes(Parser *parser, IrInst *constant)
+{
+    const char *digits = NULL;
+    size_t size = ir_type_size(constant->type);
+    if (!scan_string(&parser->scanner, &digits) || strlen(digits) != 2 * size)
+        return false;
+    uint8_t bytes[IR_MAX_VECTOR_SIZE];
+    for (size_t i = 0; i < size; i++)
+        bytes[i] = (uint8_t)strtoul((char[]){digits[2 * i], digits[2 * i + 1], 0}, NULL, 16);
+    constant->bytes = ir_intern_vector(parser->function, constant->type, bytes);
+    return true;
+}
+
+static bool scan_machine_attribute(Scanner *scanner, IrMachine *machine)
+{
+    unsigned width = 0;
+    int64_t value = 0;
+    if (scan_choice(scanner, ir_type_words, &width))
+        machine->width = (uint8_t)width;
+    else if (scan_setting(scanner, "row", &value))
+        machine->row = (uint16_t)value;
+    else if (scan_setting(scanner, "immediate", &value))
+        machine->immediate = (uint8_t)value;
+    else if (scan_setting(scanner, "detail", &value))
+        machine->detail = (uint32_t)value;
+    else
+        return false;
+    return true;
+}
+
 static bool scan_attribute(Parser *parser, Draft *draft)
 {
     Scanner *scanner = &parser->scanner;
@@ -206,6 +238,8 @@ static bool scan_attribute(Parser *parser, Draft *draft)
                (has & HAS_LOCATION && scan_location(scanner, &inst->location)) ||
                (has & HAS_SHAPE && scan_shape(scanner, &inst->shape)) ||
                (has & HAS_TABLE && scan_table_attribute(parser, draft)) ||
+               (has & HAS_BYTES && scan_bytes(parser, inst)) ||
+               (has & HAS_MACHINE && scan_machine_attribute(scanner, &inst->machine)) ||
                (has & HAS_CALL && scan_call_attribute(scanner, draft->call));
     return true;
 }
@@ -248,7 +282,7 @@ static bool parse_inst(Parser *parser)
     }
     parser->needs_predecessors |= inst->op == IR_PHI;
     ir_insert(parser->block, NULL, inst);
-    return !(ir_op_attributes[inst->op] & (HAS_LOCAL | HAS_SHAPE | HAS_TABLE)) || inst->integer != 0;
+    return !(ir_op_attributes[inst->op] & (HAS_LOCAL | HAS_SHAPE | HAS_TABLE | HAS_BYTES)) || inst->integer != 0;
 }
 
 static bool parse_block(Parser *parser, IrBlock *block)

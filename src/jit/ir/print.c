@@ -71,6 +71,23 @@ static void print_call(Text *text, const IrCall *call)
                 call->may_be_tail ? " tail" : "");
 }
 
+static void print_bytes(Text *text, const IrInst *constant)
+{
+    text_add(text, " \"");
+    for (uint32_t i = 0; i < ir_type_size(constant->type); i++)
+        text_format(text, "%02x", constant->bytes[i]);
+    text_add_char(text, '"');
+}
+
+static void print_machine(Text *text, IrMachine machine)
+{
+    text_format(text, " row=%u %s", machine.row, ir_type_words[machine.width]);
+    if (machine.immediate)
+        text_format(text, " immediate=0x%x", machine.immediate);
+    if (machine.detail)
+        text_format(text, " detail=0x%x", machine.detail);
+}
+
 static void print_attributes(Printer *printer, const IrInst *inst)
 {
     Text *text = printer->text;
@@ -95,6 +112,10 @@ static void print_attributes(Printer *printer, const IrInst *inst)
         print_table(printer, inst->table);
     if (attributes & HAS_CALL)
         print_call(text, inst->call);
+    if (attributes & HAS_BYTES)
+        print_bytes(text, inst);
+    if (attributes & HAS_MACHINE)
+        print_machine(text, inst->machine);
     if (attributes & HAS_LAZY)
         text_format(text, " helper=%u argument=0x%x", inst->lazy.helper, inst->lazy.argument);
 }

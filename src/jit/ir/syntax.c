@@ -1,7 +1,7 @@
 #include "jit/ir/syntax.h"
 
-const char *const ir_type_words[] = {"void", "i32", "i64", "f32", "f64", "ref", "byref",
-                                     "i8",   "u8",  "i16", "u16", "u32", NULL};
+const char *const ir_type_words[] = {"void", "i32",   "i64", "f32", "f64", "v128", "v256", "v512", "mask",
+                                     "ref",  "byref", "i8",  "u8",  "i16", "u16",  "u32",  NULL};
 const char *const ir_condition_words[] = {"eq", "ne", "lt", "ge", "le", "gt", "ult", "uge", "ule", "ugt", NULL};
 const char *const ir_flag_words[] = {"may_fault",    "volatile", "invariant", "non_null",
                                      "non_negative", "at_entry", "off_heap",  NULL};
@@ -16,6 +16,12 @@ const uint16_t ir_op_attributes[IR_OP_COUNT] = {
     [IR_PARAM] = HAS_LOCATION,
     [IR_CAUGHT] = HAS_INTEGER,
     [IR_EXTEND] = HAS_ACCESS,
+    [IR_VECTOR_CONST] = HAS_BYTES,
+    [IR_PART] = HAS_ACCESS,
+    [IR_WITH_PART] = HAS_ACCESS,
+    [IR_MACHINE] = HAS_MACHINE,
+    [IR_MACHINE_LOAD] = HAS_MACHINE,
+    [IR_MACHINE_STORE] = HAS_MACHINE,
     [IR_COMPARE] = HAS_CONDITION,
     [IR_SELECT] = HAS_CONDITION,
     [IR_CHECK] = HAS_CONDITION | HAS_INTEGER,

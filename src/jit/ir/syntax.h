@@ -25,6 +25,8 @@ typedef enum IrAttributes {
     HAS_LOCATION = 1 << 7,
     HAS_LAZY = 1 << 8,
     HAS_MODE = 1 << 9,
+    HAS_BYTES = 1 << 10,
+    HAS_MACHINE = 1 << 11,
 } IrAttributes;
 
 extern const uint16_t ir_op_attributes[IR_OP_COUNT];

@@ -27,14 +27,19 @@ static bool inputs_fit(const IrInst *inst, unsigned first)
 
 static bool is_access(IrType access)
 {
-    return access != TY_VOID && access < TY_U32;
+    return access != TY_VOID && access != TY_MASK && access < TY_U32;
+}
+
+static bool is_scalar(IrType type)
+{
+    return type != TY_VOID && type != TY_MASK && !ir_is_vector(type);
 }
 
 static bool are_comparable(const IrInst *inst)
 {
     IrType left = inst->inputs[0]->type;
     IrType right = inst->inputs[1]->type;
-    return inst->condition <= IR_UGT && (left == right || (is_word(left) && is_word(right)));
+    return inst->condition <= IR_UGT && is_scalar(left) && (left == right || (is_word(left) && is_word(right)));
 }
 
 static const char *check_arithmetic(const IrInst *inst)
@@ -45,7 +50,7 @@ static const char *check_arithmetic(const IrInst *inst)
     case IR_SUB:
         if (type == TY_BYREF && inst->inputs[0]->type == TY_BYREF && inst->inputs[1]->type == TY_BYREF)
             return "two byrefs make no byref";
-        return REQUIRE(type != TY_VOID && type != TY_REF && inputs_fit(inst, 0), "the inputs must have its type");
+        return REQUIRE(is_scalar(type) && type != TY_REF && inputs_fit(inst, 0), "the inputs must have its type");
     case IR_MUL:
     case IR_NEG:
         return REQUIRE((is_integer(type) || ir_is_float(type)) && inputs_fit(inst, 0), "the inputs must have its type");
@@ -92,6 +97,19 @@ static bool is_valid_conversion(const IrInst *inst)
     default:
         return is_word(to) && is_word(from);
     }
+}
+
+static const char *check_part(const IrInst *inst)
+{
+    IrType whole = inst->inputs[0]->type;
+    if (!is_access(inst->access) || ir_is_traced(inst->access) || !ir_is_float_or_vector(whole))
+        return "it takes a vector, and a part that is no pointer";
+    uint32_t size = ir_type_size(inst->access);
+    if (size >= ir_type_size(whole) || (uint32_t)inst->offset >= ir_type_size(whole) || inst->offset % size != 0)
+        return "the part must be aligned, and inside the vector";
+    IrType part = inst->op == IR_PART ? inst->type : inst->inputs[1]->type;
+    return REQUIRE(part == ir_value_type(inst->access) && (inst->op == IR_PART || inst->type == whole),
+                   "the types do not suit the part");
 }
 
 static const char *check_mode(const IrInst *inst, unsigned base)
@@ -174,7 +192,7 @@ static const char *check_call(const IrInst *inst)
         IrPlace place = argument->location.place;
         if (argument->shape && (place != PLACE_STACK || !is_word(inst->inputs[i]->type)))
             return "a struct goes on the stack, from its address";
-        if (place != PLACE_STACK && (place == PLACE_FLOAT) != ir_is_float(inst->inputs[i]->type))
+        if (place != PLACE_STACK && (place == PLACE_FLOAT) != ir_is_float_or_vector(inst->inputs[i]->type))
             return "an argument is in the wrong kind of register";
     }
     return NULL;
@@ -185,19 +203,29 @@ static const char *check_other(const IrInst *inst)
     IrType first = inst->input_count ? inst->inputs[0]->type : TY_VOID;
     switch (inst->op) {
     case IR_CONST:
-        return REQUIRE(inst->type != TY_VOID && (inst->type != TY_I32 || fits_int32(inst->integer)),
+        return REQUIRE(is_scalar(inst->type) && (inst->type != TY_I32 || fits_int32(inst->integer)),
                        "a constant has a type and is sign-extended");
     case IR_PARAM:
     case IR_RESULT:
-        return REQUIRE(inst->type != TY_VOID && (inst->location.place == PLACE_STACK ||
-                                                 (inst->location.place == PLACE_FLOAT) == ir_is_float(inst->type)),
+        return REQUIRE(inst->type != TY_VOID &&
+                           (inst->location.place == PLACE_STACK ||
+                            (inst->location.place == PLACE_FLOAT) == ir_is_float_or_vector(inst->type)),
                        "the value is in the wrong kind of register");
+    case IR_VECTOR_CONST:
+        return REQUIRE(ir_is_vector(inst->type) && inst->bytes, "it has a vector type and bytes");
+    case IR_PART:
+    case IR_WITH_PART:
+        return check_part(inst);
+    case IR_WIDEN:
+        return REQUIRE(ir_is_float_or_vector(first) && ir_is_float_or_vector(inst->type) && first < inst->type,
+                       "it makes a float or a vector wider");
     case IR_PHI:
         return REQUIRE(inputs_fit(inst, 0), "the inputs must have its type");
     case IR_COMPARE:
         return REQUIRE(inst->type == TY_I32 && are_comparable(inst), "it compares like with like and gives an i32");
     case IR_SELECT:
-        return REQUIRE(are_comparable(inst) && !ir_is_float(first) && !ir_is_float(inst->type) && inputs_fit(inst, 2),
+        return REQUIRE(are_comparable(inst) && !ir_is_float(first) && (is_integer(inst->type) || is_word(inst->type)) &&
+                           inputs_fit(inst, 2),
                        "it compares like with like and chooses between values of its type, none a float");
     case IR_CHECK:
     case IR_BRANCH:
