@@ -33,6 +33,11 @@ static const Option table[] = {
     {"--stats", OPTION_FLAG, offsetof(Options, stats), NULL, "print compiler and collector totals at exit"},
     {"--perf-map", OPTION_FLAG, offsetof(Options, perf_map), NULL, "name compiled code in /tmp/perf-PID.map"},
     {"--dump", OPTION_STRING, offsetof(Options, dump), "PATTERN", "print the IR and code of matching methods"},
+    {"--check", OPTION_FLAG, offsetof(Options, check), NULL, "as 'claret check', in each process but the SDK's"},
+    {"--profile", OPTION_STRING, offsetof(Options, profile), "FILE", "as 'claret profile', with a file per process"},
+    {"--profile-rate", OPTION_NUMBER, offsetof(Options, profile_rate), "HZ", "its --rate"},
+    {"--profile-waiting", OPTION_FLAG, offsetof(Options, profile_waiting), NULL, "its --waiting"},
+    {"--profile-alloc", OPTION_FLAG, offsetof(Options, profile_allocations), NULL, "its --alloc"},
 };
 
 static bool equals_prefix(const char *string, const char *other, size_t length)
@@ -142,17 +147,49 @@ static void read_stock_settings(Options *target)
         target->dump = dump;
 }
 
+static bool is_blank(char character)
+{
+    return character == ' ' || character == '\t';
+}
+
+/* Takes one word, which may be empty, and the blank after it. */
+static const char *take_word(Arena *arena, const char **cursor)
+{
+    Text word = {.arena = arena};
+    const char *at = *cursor;
+    for (; *at && !is_blank(*at); at++) {
+        if (at[0] == '\\' && is_blank(at[1]))
+            at++;
+        text_add_char(&word, *at);
+    }
+    *cursor = *at ? at + 1 : at;
+    return text_string(&word);
+}
+
+bool options_parse_list(Options *target, const char *list, Error *err)
+{
+    static Arena words; /* string options point into it */
+    while (list && *list) {
+        const char *word = take_word(&words, &list);
+        if (*word && !options_parse(target, word, err))
+            return false;
+    }
+    return true;
+}
+
+void options_add_to_list(Text *list, const char *word)
+{
+    if (list->length > 0)
+        text_add_char(list, ' ');
+    for (; *word; word++) {
+        if (is_blank(*word))
+            text_add_char(list, '\\');
+        text_add_char(list, *word);
+    }
+}
+
 bool options_read_environment(Options *target, Error *err)
 {
     read_stock_settings(target);
-    const char *setting = getenv("CLARET_OPTIONS");
-    if (!setting)
-        return true;
-    static Arena words; /* string options point into it */
-    char *rest = arena_string(&words, setting);
-    for (const char *word = strsep(&rest, " \t"); word; word = strsep(&rest, " \t")) {
-        if (*word && !options_parse(target, word, err))
-            return error_note(err, "in CLARET_OPTIONS");
-    }
-    return true;
+    return options_parse_list(target, getenv("CLARET_OPTIONS"), err) || error_note(err, "in CLARET_OPTIONS");
 }

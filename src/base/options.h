@@ -18,6 +18,12 @@ typedef struct Options {
     const char *jit_stress_only; /* null, a pattern like `dump`, or binary digits that end the hash of a name */
     bool stats;
     bool perf_map;
+    bool explain_unload;
+    bool check;
+    const char *profile; /* the pattern of each process's file name, or null */
+    uint64_t profile_rate;
+    bool profile_waiting;
+    bool profile_allocations;
     bool is_profiling; /* code records the IL offset of every instruction */
     const char *dump;  /* a text_matches pattern over "Namespace.Type::Method", or null */
 } Options;
@@ -26,6 +32,9 @@ extern Options options;
 
 /* Applies one command-line word, such as "--tier=baseline". */
 MUST_USE bool options_parse(Options *target, const char *word, Error *err);
+/* A list has blanks between its words, and a backslash before any blank inside one. A null list is empty. */
+MUST_USE bool options_parse_list(Options *target, const char *list, Error *err);
+void options_add_to_list(Text *list, const char *word);
 /* Applies the stock runtime's DOTNET_ settings, then CLARET_OPTIONS. */
 MUST_USE bool options_read_environment(Options *target, Error *err);
 

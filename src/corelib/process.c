@@ -19,12 +19,12 @@ void process_set_exit_code(int32_t code)
     exit_code = code;
 }
 
-static int32_t get_exit_code(void)
+int32_t process_exit_code(void)
 {
     return exit_code;
 }
 
-void process_exit(Thread *self)
+void process_shut_down(Thread *self)
 {
     static _Atomic(Thread *) exiting_thread;
     Thread *first = NULL;
@@ -36,6 +36,11 @@ void process_exit(Thread *self)
     thread_enter_native(self);
     if (observers.process_end)
         observers.process_end();
+}
+
+void process_exit(Thread *self)
+{
+    process_shut_down(self);
     exit(exit_code);
 }
 

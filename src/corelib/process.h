@@ -4,6 +4,10 @@
 #include "vm/thread.h"
 
 void process_set_exit_code(int32_t code);
+int32_t process_exit_code(void);
+
+/* All of process_exit but the exit, for a host that outlives the runtime. Returns in MODE_NATIVE. */
+MAY_GC void process_shut_down(Thread *self);
 
 /* Raises ProcessExit, once, and exits with the code as its handlers leave it. Other threads run until then, unless
  * they too come here. */

@@ -2,6 +2,7 @@
 
 #include "corelib/process.h"
 #include "host/components.h"
+#include "host/instruments.h"
 #include "host/runtime.h"
 #include "metadata/blob.h"
 #include "trace/diagnostics.h"
@@ -66,20 +67,34 @@ static void run_main(Thread *self, Module *module, Handle arguments, Error *err)
         process_set_exit_code((int32_t)result);
 }
 
-void host_run(const Application *application, int argument_count, char **arguments, Error *err)
+Thread *host_start(const Application *application, Error *err)
 {
     const Properties *properties = &application->properties;
-    Thread *self = runtime_start(properties, err);
-    Module *module = self ? load_application(application->path, err) : NULL;
-    if (!module || !diagnostics_start(self, err))
-        return;
+    Thread *self = instruments_start(application, err) ? runtime_start(properties, err) : NULL;
+    if (!self || !diagnostics_start(self, err))
+        return NULL;
     components_start(application);
     runtime_start_corelib(properties);
+    return self;
+}
+
+bool host_execute(Thread *self, const Application *application, int argument_count, char **arguments, Error *err)
+{
+    Module *module = load_application(application->path, err);
+    if (!module)
+        return false;
     GcScope scope = gc_scope_open(self);
     Handle main_arguments = gc_root(self, runtime_set_command_line(application->path, argument_count, arguments));
-    runtime_run_startup_hooks(properties);
+    runtime_run_startup_hooks(&application->properties);
     run_main(self, module, main_arguments, err);
     gc_scope_close(self, scope);
     thread_wait_for_foreground(self);
-    process_exit(self);
+    return true;
+}
+
+void host_run(const Application *application, int argument_count, char **arguments, Error *err)
+{
+    Thread *self = host_start(application, err);
+    if (self && host_execute(self, application, argument_count, arguments, err))
+        process_exit(self);
 }

@@ -12,17 +12,18 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef struct Format {
-    const char *pattern;
+    const char *ending;
     ProfileWriter *write;
 } Format;
 
 static const Format formats[] = {
-    {"*.html", write_flame_graph},
-    {"*.collapsed", write_collapsed_stacks},
-    {"*.speedscope.json", write_speedscope},
-    {"*.nettrace", NULL}, /* written as it goes, by an event session */
+    {".html", write_flame_graph},
+    {".collapsed", write_collapsed_stacks},
+    {".speedscope.json", write_speedscope},
+    {".nettrace", NULL}, /* written as it goes, by an event session */
 };
 
 static const char *const activity_labels[ACTIVITY_COUNT] = {
@@ -113,12 +114,14 @@ static void finish(void)
     mutex_lock(&profile.lock);
     if (profile.is_recording) {
         profile.is_recording = false;
-        write_totals(stderr);
-        write_summary(stderr, &profile.tree);
-        if (close_file())
-            fprintf(stderr, "\nwritten to %s\n", profile.request.path);
-        else
+        if (!profile.request.is_one_of_many) {
+            write_totals(stderr);
+            write_summary(stderr, &profile.tree);
+        }
+        if (!close_file())
             fprintf(stderr, "\nclaret: cannot write %s: %s\n", profile.request.path, strerror(errno));
+        else if (!profile.request.is_one_of_many)
+            fprintf(stderr, "\nwritten to %s\n", profile.request.path);
     }
     mutex_unlock(&profile.lock);
 }
@@ -131,29 +134,46 @@ static void end_process(void)
 
 static bool open_file(const ProfileRequest *request, Error *err)
 {
-    if (!profile.format->write && request->counts_allocations)
-        return error_set(err, ERR_ARGUMENT, "--alloc writes .html, .collapsed or .speedscope.json, but not .nettrace");
     if (!profile.format->write)
         return trace_file_start(request->path, request->rate, err);
     profile.file = fopen(request->path, "we");
     return profile.file || error_set(err, ERR_ARGUMENT, "cannot write %s: %s", request->path, strerror(errno));
 }
 
-static const Format *find_format(const char *path, Error *err)
+static const Format *find_format(const ProfileRequest *request, Error *err)
 {
-    for (const Format *format = formats; format != formats + COUNT_OF(formats); format++) {
-        if (text_matches(format->pattern, path))
-            return format;
-    }
-    error_set(err, ERR_ARGUMENT, "the name %s must end in .html, .collapsed, .speedscope.json or .nettrace", path);
+    const Format *format = formats;
+    while (format != formats + COUNT_OF(formats) && !text_ends_with(request->path, format->ending))
+        format++;
+    if (format == formats + COUNT_OF(formats))
+        error_set(err, ERR_ARGUMENT, "the name %s must end in .html, .collapsed, .speedscope.json or .nettrace",
+                  request->path);
+    else if (!format->write && request->counts_allocations)
+        error_set(err, ERR_ARGUMENT, "--alloc writes .html, .collapsed or .speedscope.json, but not .nettrace");
+    else
+        return format;
     return NULL;
+}
+
+bool profile_check_request(const ProfileRequest *request, Error *err)
+{
+    return find_format(request, err);
+}
+
+static const char *path_for_this_process(const ProfileRequest *request, const char *ending)
+{
+    static Arena storage;
+    int stem_length = (int)(strlen(request->path) - strlen(ending));
+    return arena_format(&storage, "%.*s.%s.%d%s", stem_length, request->path, request->application, getpid(), ending);
 }
 
 bool profile_start(const ProfileRequest *request, Error *err)
 {
     profile.request = *request;
-    profile.format = find_format(request->path, err);
-    if (!profile.format || !open_file(request, err))
+    profile.format = find_format(request, err);
+    if (profile.format && request->is_one_of_many)
+        profile.request.path = path_for_this_process(request, profile.format->ending);
+    if (!profile.format || !open_file(&profile.request, err))
         return false;
     profile.is_recording = true;
     call_tree_open(&profile.tree, request->application, request->counts_allocations ? "bytes" : "samples");

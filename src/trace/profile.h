@@ -10,7 +10,11 @@ typedef struct ProfileRequest {
     uint32_t rate;
     bool counts_allocations; /* instead of time */
     bool includes_waiting;
+    bool is_one_of_many; /* the name of the file gets the application's and the process's id, and nothing is printed */
 } ProfileRequest;
+
+/* Fails unless the name has the ending of a format that suits the request. */
+MUST_USE bool profile_check_request(const ProfileRequest *request, Error *err);
 
 /* Call once, before the runtime starts. Fails at once if the file could not be written later. */
 MUST_USE bool profile_start(const ProfileRequest *request, Error *err);
