@@ -47,5 +47,6 @@ typedef struct Mutator {
     uintptr_t helper_argument; /* the second argument of a preserving helper */
     _Atomic uint32_t sampling;
     Activity activity;
-    Error error; /* what runtime calls receive; ERR_NONE whenever managed code runs */
+    const uint8_t *const *shadow_top; /* the newest entry of the software shadow stack; null if there is none */
+    Error error;                      /* what runtime calls receive; ERR_NONE whenever managed code runs */
 } Mutator;

@@ -7,11 +7,19 @@
 typedef enum TierPolicy { TIERS_TIERED, TIERS_BASELINE_ONLY, TIERS_OPTIMIZED_ONLY } TierPolicy;
 typedef enum GcStress { GC_STRESS_OFF, GC_STRESS_ALLOC, GC_STRESS_SITES, GC_STRESS_ALL } GcStress;
 typedef enum IsaLevel { ISA_NATIVE, ISA_SSE2, ISA_SSE4, ISA_AVX2, ISA_AVX512 } IsaLevel;
+typedef enum ShadowStackPolicy {
+    SHADOW_STACK_AUTO,
+    SHADOW_STACK_OFF,
+    SHADOW_STACK_REQUIRE,
+    SHADOW_STACK_SOFTWARE, /* the only one that changes generated code */
+} ShadowStackPolicy;
 
 typedef struct Options {
     TierPolicy tiers;
     IsaLevel isa; /* a ceiling; os/cpu.h has what comes of it */
     GcStress gc_stress;
+    ShadowStackPolicy shadow_stack;
+    bool guard_calls;
     bool verify_heap;
     bool verify_jit;             /* check the IR after each pass, and the register allocation and stack maps */
     uint64_t jit_stress;         /* the seed, or 0 */

@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include "host/run.h"
+#include "vm/shadow_stack.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -35,8 +36,11 @@ int command_run_application(const Invocation *invocation, bool (*prepare)(const 
     const char *path = invocation->operands[0];
     Error err;
     error_clear(&err);
-    if (application_resolve(invocation->arena, path, &application, &err) && (!prepare || prepare(&application, &err)))
-        host_run(&application, invocation->operand_count - 1, invocation->operands + 1, &err);
+    if (application_resolve(invocation->arena, path, &application, &err)) {
+        shadow_stack_request(&application.native_folders);
+        if (!prepare || prepare(&application, &err))
+            host_run(&application, invocation->operand_count - 1, invocation->operands + 1, &err);
+    }
     fprintf(stderr, "claret: cannot start %s: %s\n", path, err.message);
     return EXIT_FAILURE;
 }

@@ -15,6 +15,7 @@
 #include "vm/faults.h"
 #include "vm/finalizer.h"
 #include "vm/literals.h"
+#include "vm/shadow_stack.h"
 #include "vm/thread_roots.h"
 
 #include <stdlib.h>
@@ -74,6 +75,8 @@ static bool start_collector(const Properties *properties, Error *err)
 
 Thread *runtime_start(const Properties *properties, Error *err)
 {
+    if (!shadow_stack_start(err))
+        return NULL;
     faults_start();
     if (!start_loader(properties, err) || !linker_start(&corelib_linker_callbacks, err) ||
         !start_collector(properties, err))

@@ -8,6 +8,7 @@
 #include "os/memory.h"
 
 enum { FAULT_STACK_SIZE = 256 << 10, FAULT_MAPPING_SIZE = FAULT_STACK_SIZE + MEMORY_PAGE_SIZE };
+enum { CONTROL_PROTECTION_CODE = 10 }; /* SEGV_CPERR, which older headers lack */
 
 typedef struct FaultSignal {
     int number;
@@ -50,7 +51,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
     greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
     bool is_from_hardware = info->si_code > 0;
     Fault fault = {
-        .kind = signal->kind,
+        .kind = number == SIGSEGV && info->si_code == CONTROL_PROTECTION_CODE ? FAULT_CONTROL_FLOW : signal->kind,
         .has_address = is_from_hardware && info->si_code != SI_KERNEL,
         .address = (uintptr_t)info->si_addr,
         .pc = (uintptr_t)registers[REG_RIP],

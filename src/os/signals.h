@@ -5,7 +5,12 @@
 
 #include "base/common.h"
 
-typedef enum FaultKind { FAULT_MEMORY, FAULT_ARITHMETIC, FAULT_INSTRUCTION } FaultKind;
+typedef enum FaultKind {
+    FAULT_MEMORY,
+    FAULT_ARITHMETIC,
+    FAULT_INSTRUCTION,
+    FAULT_CONTROL_FLOW, /* a return address is not the one on the processor's shadow stack */
+} FaultKind;
 
 typedef struct Fault {
     FaultKind kind;

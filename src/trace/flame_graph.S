@@ -1,5 +1,6 @@
 /* trace/flame_graph.S: the flame graph's page, as a C string. */
-    .section .note.GNU-stack, "", @progbits
+#include "vm/x64/notes.inc"
+
     .section .rodata
     .globl flame_graph_page
     .hidden flame_graph_page

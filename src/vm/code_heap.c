@@ -6,6 +6,7 @@
 #include "jit/backend.h"
 #include "os/memory.h"
 #include "types/names.h"
+#include "vm/call_guard.h"
 #include "vm/code_table.h"
 #include "vm/debugger_symbols.h"
 
@@ -64,6 +65,7 @@ static size_t offset_of(Lot lot)
 static void free_lot(void *data)
 {
     const Lot *lot = data;
+    call_guard_forget_code((Bytes){executable.data + offset_of(*lot), (size_t)lot->count * UNIT});
     memset(writable + offset_of(*lot), TRAP_INSTRUCTION, (size_t)lot->count * UNIT);
     mutex_lock(&units_lock);
     extents_give_back(&units, lot->first, lot->count);
@@ -168,5 +170,8 @@ void code_heap_visit(bool includes_collectible, CodeVisitor visit, void *context
 
 const uint8_t *code_heap_install_thunk(Loader *loader, Bytes instructions, Error *err)
 {
-    return place(loader, instructions, err);
+    const uint8_t *thunk = place(loader, instructions, err);
+    if (thunk)
+        call_guard_add_thunk(thunk);
+    return thunk;
 }

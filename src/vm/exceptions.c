@@ -4,6 +4,7 @@
 #include "abi/runtime_events.h"
 #include "types/cast.h"
 #include "vm/exception_trace.h"
+#include "vm/shadow_stack.h"
 #include "vm/stubs_x64.h"
 #include "vm/x64/layout.h"
 
@@ -49,6 +50,12 @@ static unsigned innermost_handler(const StackWalk *walk)
     return walk->is_replaced ? NO_HANDLER : walk->handler;
 }
 
+static _Noreturn void resume(Thread *self, const uint8_t *entry, FrameLink *frame, void *stack_pointer,
+                             Object *exception, UnwindToken token)
+{
+    stub_resume(self, entry, frame, stack_pointer, exception, token, shadow_stack_unwind(self, frame));
+}
+
 static _Noreturn void enter_handler(Thread *self, const StackWalk *walk, const Handler *handler, Object *exception,
                                     UnwindToken token)
 {
@@ -56,7 +63,7 @@ static _Noreturn void enter_handler(Thread *self, const StackWalk *walk, const H
     uint8_t *frame = (uint8_t *)walk->frame;
     void *stack_pointer =
         code->stack_pointer_offset ? *(void **)(frame + code->stack_pointer_offset) : frame - code->frame_size;
-    stub_resume(self, code->start + handler->entry, walk->frame, stack_pointer, exception, token);
+    resume(self, code->start + handler->entry, walk->frame, stack_pointer, exception, token);
 }
 
 /* The second pass, as far as the next finally or the target. */
@@ -77,7 +84,7 @@ static _Noreturn void unwind(Thread *self, Object *exception, UnwindToken token)
     ASSERT(token == TOKEN_BOUNDARY);
     FrameLink *frame = self->boundary->frame;
     note_catch(frame);
-    stub_resume(self, stub_boundary_catch, frame, (uint8_t *)frame - BOUNDARY_FRAME_SIZE, exception, 0);
+    resume(self, stub_boundary_catch, frame, (uint8_t *)frame - BOUNDARY_FRAME_SIZE, exception, 0);
 }
 
 /* Managed code that may look at the exception must find its trace up to date. */

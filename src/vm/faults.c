@@ -58,15 +58,35 @@ static uint32_t print_folded(Arena *arena, Method *const *methods, uint32_t coun
     return best_length * best_repeats;
 }
 
+typedef VECTOR(Method *) MethodList;
+
+static void print_frames(Arena *arena, MethodList methods)
+{
+    for (uint32_t done = 0; done < methods.count;)
+        done += print_folded(arena, methods.items + done, methods.count - done);
+}
+
+void faults_print_callers(const uint8_t *const *return_addresses, size_t count)
+{
+    Arena scratch = arena_open();
+    MethodList methods = {0};
+    for (size_t i = 0; i < count; i++) {
+        InlineWalk walk = inline_walk_open(code_table_find(return_addresses[i] - 1), return_addresses[i]);
+        for (LogicalFrame frame; inline_walk_next(&walk, &frame);)
+            VECTOR_PUSH(&scratch, &methods, frame.method);
+    }
+    print_frames(&scratch, methods);
+    arena_close(&scratch);
+}
+
 void faults_print_stack(const Thread *self)
 {
     Arena scratch = arena_open();
-    VECTOR(Method *) methods = {0};
+    MethodList methods = {0};
     LogicalWalk walk = logical_walk_open(self);
     for (LogicalFrame frame; logical_walk_next(&walk, &frame);)
         VECTOR_PUSH(&scratch, &methods, frame.method);
-    for (uint32_t done = 0; done < methods.count;)
-        done += print_folded(&scratch, methods.items + done, methods.count - done);
+    print_frames(&scratch, methods);
     arena_close(&scratch);
 }
 
@@ -140,9 +160,23 @@ static void report_managed_crash(Thread *self, const Fault *fault, const Code *c
     signals_abort();
 }
 
+/* The stack is damaged, so only the method that was returning can be named. */
+static void report_refused_return(const Fault *fault)
+{
+    const uint8_t *after = (const uint8_t *)fault->pc + 1;
+    dprintf(STANDARD_ERROR,
+            "Fatal error.\nA return address was overwritten: the processor refused the return at %#zx.\n", fault->pc);
+    if (code_table_find(after - 1))
+        faults_print_callers(&after, 1);
+}
+
 static void report_crash(const Fault *fault)
 {
     Thread *self = thread_self();
+    if (fault->kind == FAULT_CONTROL_FLOW) {
+        report_refused_return(fault);
+        return;
+    }
     const Code *code = self ? code_table_find((const void *)fault->pc) : NULL;
     if (code)
         report_managed_crash(self, fault, code);

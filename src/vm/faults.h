@@ -16,3 +16,5 @@ _Noreturn void faults_report_stack_overflow(const Thread *self);
 
 /* Prints the calling thread's managed frames on stderr, folding repeats. Runs no managed code. */
 void faults_print_stack(const Thread *self);
+/* The same for the frames that these addresses, all in generated code, return to. */
+void faults_print_callers(const uint8_t *const *return_addresses, size_t count);

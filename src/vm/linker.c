@@ -2,6 +2,7 @@
 #include "vm/linker.h"
 
 #include "abi/helpers.h"
+#include "vm/call_guard.h"
 #include "vm/cells.h"
 #include "vm/class_init.h"
 #include "vm/code_heap.h"
@@ -101,5 +102,5 @@ bool linker_start(const LinkerCallbacks *callbacks, Error *err)
     jit_runtime = &runtime;
     helper_table = loader_allocate_process(loader_global(), sizeof helpers);
     memcpy(helper_table, helpers, sizeof helpers);
-    return code_heap_start(err);
+    return code_heap_start(err) && call_guard_start(err);
 }

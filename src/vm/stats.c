@@ -3,7 +3,9 @@
 #include "base/options.h"
 #include "gc/statistics.h"
 #include "os/clock.h"
+#include "os/return_stack.h"
 #include "os/sync.h"
+#include "vm/shadow_stack.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -91,6 +93,17 @@ static void report_collector(void)
                   collector.bytes_allocated);
 }
 
+static void report_shadow_stack(void)
+{
+    if (return_stack_top())
+        (void)fputs("  shadow stack: hardware\n", stderr);
+    if (options.shadow_stack != SHADOW_STACK_SOFTWARE)
+        return;
+    ShadowTotals totals = shadow_stack_totals();
+    (void)fprintf(stderr, "  shadow stack: software, %zu entries at its deepest, %zu left over\n", totals.deepest,
+                  totals.left_over);
+}
+
 void stats_report(void)
 {
     static atomic_flag reported = ATOMIC_FLAG_INIT;
@@ -100,4 +113,5 @@ void stats_report(void)
     report_tier("baseline:", TIER_BASELINE);
     report_tier("optimized:", TIER_OPTIMIZED);
     report_collector();
+    report_shadow_stack();
 }

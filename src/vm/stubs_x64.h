@@ -42,8 +42,9 @@ void stub_native_callback(void);
 Object *stub_call(Thread *self, Cell *cell, RawCall *call);
 Object *stub_call_filter(Thread *self, const uint8_t *entry, FrameLink *frame, Object *exception, int32_t *verdict);
 extern const uint8_t stub_call_return[];    /* the return address of a method that C called */
+extern const uint8_t stub_filter_return[];  /* and of a filter */
 extern const uint8_t stub_boundary_catch[]; /* the handler of every boundary */
 
-/* The one routine that moves the stack pointer across frames. */
+/* The one routine that moves the stack pointer across frames. It pops the processor's shadow stack with it. */
 _Noreturn void stub_resume(Thread *self, const uint8_t *entry, FrameLink *frame, void *stack_pointer, Object *exception,
-                           uintptr_t token);
+                           uintptr_t token, const uint8_t *const *shadow_top);

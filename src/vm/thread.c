@@ -13,6 +13,7 @@
 #include "vm/named_mutex.h"
 #include "vm/roots.h"
 #include "vm/safepoint.h"
+#include "vm/shadow_stack.h"
 #include "vm/thread_leases.h"
 #include "vm/thread_roster.h"
 #include "vm/wait.h"
@@ -160,6 +161,7 @@ static void inhabit(Thread *self)
     self->os_id = os_thread_id();
     self->stack = os_thread_stack();
     self->fault_stack = signals_open_fault_stack();
+    shadow_stack_open(self);
     size_t reserve = MIN((size_t)STACK_RESERVE, (self->stack.high - self->stack.low) / 2);
     safepoint_set_stack_limit(self, self->stack.low + reserve);
     roster_add(self);
@@ -196,6 +198,7 @@ void thread_detach(Thread *self)
     named_mutex_abandon_all(self);
     roster_remove(self);
     delist(self);
+    shadow_stack_close(self);
     signals_close_fault_stack(self->fault_stack);
     os_thread_at_exit(detach_at_exit, NULL);
     thread_current = NULL;

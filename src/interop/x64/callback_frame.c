@@ -131,11 +131,13 @@ void callback_frame_store_result(CallbackFrame *frame)
 const void *callback_frame_thunk(NativeReceiver *receiver, Error *err)
 {
     struct __attribute__((packed)) {
+        uint8_t endbr64[4];
         uint8_t move_to_r10[2];
         const void *receiver;
         uint8_t move_to_r11[2];
         const void *entry;
         uint8_t jump_to_r11[3];
-    } thunk = {{0x49, 0xBA}, receiver, {0x49, 0xBB}, (const void *)stub_native_callback, {0x41, 0xFF, 0xE3}};
+    } thunk = {{0xF3, 0x0F, 0x1E, 0xFA},           {0x49, 0xBA},      receiver, {0x49, 0xBB},
+               (const void *)stub_native_callback, {0x41, 0xFF, 0xE3}};
     return code_heap_install_thunk(loader_at(receiver), (Bytes){(const uint8_t *)&thunk, sizeof thunk}, err);
 }

@@ -4,6 +4,7 @@
 #include "jit/regalloc/journal.h"
 #include "jit/regalloc/optimized.h"
 #include "jit/x64/emitter.h"
+#include "jit/x64/guards.h"
 
 enum { EXPECTED_BYTES_PER_INSTRUCTION = 6, EXPECTED_FIXED_BYTES = 96 };
 
@@ -79,6 +80,6 @@ bool backend_generate(IrFunction *function, Code *code, Journal *journal, Error 
     codegen_describe(&emitter.gen, emitter.code.labels.items, code);
     code->start = emitter.code.start;
     code->size = x64_offset(&emitter.code);
-    code->prolog_size = PROLOG_LINK_SIZE;
+    code->prolog_size = PROLOG_LINK_SIZE + (options.guard_calls ? BRANCH_TARGET_SIZE : 0);
     return true;
 }

@@ -3,6 +3,7 @@
 #include "jit/x64/emitter.h"
 
 #include "jit/regalloc/moves.h"
+#include "jit/x64/guards.h"
 
 #include <string.h>
 
@@ -53,8 +54,10 @@ static void save_stack_pointer(Emitter *emitter)
 void emit_prolog(Emitter *emitter)
 {
     Assembler *code = &emitter->code;
+    emit_branch_target(emitter);
     x64_unary(code, X64_PUSH, 4, x64_register(RBP));
     x64_op(code, X64_MOV_TO, 8, RSP, x64_register(RBP));
+    emit_shadow_push(emitter, RBP, VALUE_SCRATCH);
     if (emitter->is_frame_final) {
         emit_stack_growth(emitter, aligned_frame_size(emitter));
     } else {
@@ -88,7 +91,8 @@ void emit_final_frame_size(Emitter *emitter)
 
 void emit_leave(Emitter *emitter)
 {
-    if (emitter->is_frame_final && !emitter->gen.frame_size)
+    /* The return address that was checked is the one by the frame pointer. */
+    if (emitter->is_frame_final && !emitter->gen.frame_size && !keeps_shadow_stack())
         x64_unary(&emitter->code, X64_POP, 4, x64_register(RBP));
     else
         x64_bare(&emitter->code, X64_LEAVE);
@@ -116,6 +120,7 @@ void emit_return(Emitter *emitter, const IrInst *inst, MAYBE_UNUSED X64Register 
     for (uint32_t i = 0; i < inst->input_count; i++)
         moves[i] = (Move){target_preferred_input(inst, i), location_of(emitter, inst->inputs[i]), inst->inputs[i]};
     moves_emit(&emitter->gen, moves, inst->input_count);
+    emit_shadow_pop(emitter, RBP, VALUE_SCRATCH);
     emit_leave(emitter);
     return_and_pop(emitter, emitter->gen.function->stack_argument_bytes);
 }
@@ -123,6 +128,7 @@ void emit_return(Emitter *emitter, const IrInst *inst, MAYBE_UNUSED X64Register 
 void emit_end_filter(Emitter *emitter, const IrInst *inst, MAYBE_UNUSED X64Register result)
 {
     emit_into(emitter, RAX, inst->inputs[0]);
+    emit_shadow_pop(emitter, RSP, VALUE_SCRATCH);
     x64_unary(&emitter->code, X64_POP, 4, x64_register(RBP));
     x64_bare(&emitter->code, X64_RET);
 }

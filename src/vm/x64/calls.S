@@ -53,7 +53,8 @@ ROUTINE stub_call_filter
     OPEN_BOUNDARY r8
     mov rbp, rdx
     mov rax, rcx
-    call rsi
+    notrack call rsi
+LABEL stub_filter_return
     mov rbp, [r15 + THREAD_BOUNDARY]
     mov rbp, [rbp + BOUNDARY_FRAME]
     mov r11, [KEPT_WORD]
@@ -62,16 +63,29 @@ ROUTINE stub_call_filter
     jmp stub_boundary_catch
 END stub_call_filter
 
-/* rdi: the thread, rsi: the handler, rdx: its frame, rcx: its stack pointer, r8: the exception, r9: the token */
+/* rdi: the thread, rsi: the handler, rdx: its frame, rcx: its stack pointer, r8: the exception, r9: the token;
+ * on the stack: what to pop the processor's shadow stack to, or null */
 ROUTINE stub_resume
     RETURN_ADDRESS_AT -1 /* it never returns, and moves the stack pointer */
     mov r15, rdi
-    CLEAR_ANCHOR
+    mov r10, [rsp + 8]
+    test r10, r10
+    jz 2f
+    rdsspq r11
+    sub r10, r11
+    shr r10, 3
+1:  mov eax, 255 /* the most entries that one instruction pops */
+    cmp r10, rax
+    cmovb rax, r10
+    incsspq rax
+    sub r10, rax
+    jnz 1b
+2:  CLEAR_ANCHOR
     mov rbp, rdx
     mov rsp, rcx
     mov rax, r8
     mov rdx, r9
-    jmp rsi
+    notrack jmp rsi
 END stub_resume
 
 /* r10: the NativeReceiver */

@@ -1,12 +1,6 @@
 /* vm/x64/cells.S: the code of cells that are not compiled methods. See abi/cell.h.
  * The cell is in r10 and the arguments are in place; rax, r11 and r14 are free. */
-#include "vm/x64/macros.inc"
-
-.macro HOLD_UP_CALL resolver
-    BEGIN_SAVING
-    lea rax, [rip + \resolver]
-    jmp hold_up_call
-.endm
+#include "vm/x64/cells.inc"
 
 /* rax: the function that says which cell to continue through */
 ROUTINE hold_up_call
@@ -31,25 +25,9 @@ ROUTINE stub_unbox
     jmp [r10]
 END stub_unbox
 
-/* The cache is a 32-bit mask, a count, and then words that each hold a dispatch cell below its target. */
 ROUTINE stub_dispatch
-    test rdi, rdi
-    jz dispatch_on_null
-    mov eax, [rdi]
-    mov eax, [rax + TABLE_VTABLE]
-    mov eax, [rax - 4]
-    mov r11d, r10d
-    shr r11d, 4
-1:  and r11d, [rax]
-    mov r14, [rax + 8 + r11 * 8]
-    cmp r14d, r10d
-    jne 2f
-    shr r14, 32
-    mov r10d, r14d
-    jmp [r10]
-2:  inc r11d
-    test r14d, r14d
-    jnz 1b
+    LOOK_UP_DISPATCH "jmp [r10]"
+LABEL dispatch_miss
     HOLD_UP_CALL cell_resolve_dispatch
 END stub_dispatch
 

@@ -8,8 +8,10 @@
 static inline int frameless_return_offset(const Code *code, const uint8_t *pc)
 {
     enum { RETURN = 0xC3, RETURN_AND_POP = 0xC2, REX_B = 0x41, GROUP_5 = 0xFF, JUMP = 4, REGISTER_OPERAND = 3 };
-    if (pc < code->start + code->prolog_size)
-        return pc == code->start ? 0 : (int)sizeof(void *);
+    enum { SET_FRAME_POINTER_SIZE = 3 }; /* the prolog's last instruction, which follows the push */
+    const uint8_t *body = code->start + code->prolog_size;
+    if (pc < body)
+        return pc < body - SET_FRAME_POINTER_SIZE ? 0 : (int)sizeof(void *);
     if (*pc == RETURN || *pc == RETURN_AND_POP)
         return 0;
     /* A tail call jumps through a cell in memory. A switch jumps through a register. */

@@ -1,8 +1,8 @@
 /* vm/x64/macros.inc: what every assembly file starts with. */
 #include "vm/x64/layout.h"
+#include "vm/x64/notes.inc"
 
     .intel_syntax noprefix
-    .section .note.GNU-stack, "", @progbits /* the stack is not executable */
     .text
 
 .macro LABEL name
@@ -25,6 +25,7 @@
     LABEL \name
     .cfi_startproc
     RETURN_ADDRESS_AT 0
+    endbr64
 .endm
 
 .macro END name

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "vm/call_guard.h"
 #include "vm/exceptions.h"
 #include "vm/x64/layout.h"
 
@@ -27,6 +28,9 @@ CHECK_OFFSET(NATIVE_VECTOR, NativeCall, vector);
 CHECK_OFFSET(NATIVE_STACK_ARGUMENTS, NativeCall, stack_arguments);
 CHECK_OFFSET(NATIVE_GENERAL_RESULTS, NativeCall, general_results);
 CHECK_OFFSET(NATIVE_VECTOR_RESULTS, NativeCall, vector_results);
+_Static_assert(GUARD_SHIFT == GUARD_GRANULE_SHIFT && GUARD_MARK_CELL == MARK_CELL && GUARD_MARK_ENTRY == MARK_ENTRY,
+               "marks");
+_Static_assert(GUARD_CACHE_SHIFT == GUARD_NATIVE_SHIFT && GUARD_CACHE_COUNT == GUARD_NATIVE_COUNT, "the cache");
 _Static_assert(SAVED_SIZE == sizeof(SavedRegisters), "SAVED_SIZE");
 _Static_assert(NATIVE_SIZE == sizeof(NativeCall), "NATIVE_SIZE");
 
@@ -63,6 +67,8 @@ void stub_support_resolve_call(Thread *self, SavedRegisters *registers, FrameLin
     registers->stack_arguments = (uint8_t *)link + FRAME_ARGUMENTS_OFFSET;
     enter_stub(self, registers, link);
     Cell *target = resolver((Cell *)registers->general[CELL_REGISTER], registers, &self->mutator.error);
+    if (UNLIKELY(call_guard_marks) && target)
+        call_guard_check_cell(target, registers, &self->mutator.error);
     registers->general[CELL_REGISTER] = (uintptr_t)target;
     leave_stub(self, saved_errno);
 }
