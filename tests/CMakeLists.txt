@@ -67,6 +67,8 @@ endforeach()
 add_test(NAME cli/random_programs
     COMMAND ${PYTHON_PROGRAM} ${CMAKE_CURRENT_SOURCE_DIR}/tools/random_programs.py --claret $<TARGET_FILE:claret> --count 60)
 
+add_subdirectory(fuzz)
+
 # The limit only ends a test that hangs. The longest tests start first, so that no processor idles at the end.
 get_directory_property(all_tests TESTS)
 set_tests_properties(${all_tests} PROPERTIES TIMEOUT 600)

@@ -1,6 +1,7 @@
 #include "abi/lifetime.h"
 
 #include "base/extents.h"
+#include "base/poison.h"
 #include "os/memory.h"
 
 #include <string.h>
@@ -49,6 +50,7 @@ void *lifetime_acquire(Lifetime *owner, size_t size)
     if (first == NO_EXTENT)
         fatal("out of memory: the %zu MiB for collectible types and methods are full", lifetimes.space.size >> 20);
     void *memory = (void *)(lifetimes.space.data + (size_t)first * LIFETIME_GRANULE);
+    UNPOISON(memory, (size_t)count * LIFETIME_GRANULE);
     assign(first, count, owner ? owner : memory);
     lifetimes.grown += size;
     return memory;
@@ -74,6 +76,7 @@ void lifetime_release(void *memory, size_t size)
     uint32_t count = granules_for(size);
     assign(first, count, NULL);
     zero(memory, (size_t)count * LIFETIME_GRANULE);
+    POISON(memory, (size_t)count * LIFETIME_GRANULE);
     mutex_lock(&memory_lock);
     extents_give_back(&extents, first, count);
     mutex_unlock(&memory_lock);

@@ -1,5 +1,6 @@
 #include "base/arena.h"
 
+#include "base/poison.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -10,7 +11,7 @@
 enum {
     CHUNK_SIZE = 64 * 1024,
     WASTE_FRACTION = 4, /* a chunk with more room than this is not abandoned for a block that does not fit */
-    SPARE_CHUNK_LIMIT = 64,
+    SPARE_CHUNK_LIMIT = IS_SANITIZED ? 0 : 64, /* the sanitizer must see what is freed */
 };
 
 /* The first of an arena's chunks is the one being filled. */
@@ -71,12 +72,14 @@ static ArenaChunk *acquire_chunk(const Arena *arena, size_t size)
         fatal("out of memory: cannot allocate %zu bytes", size);
     errno = saved_errno;
     chunk->size = size;
+    POISON(chunk + 1, size - sizeof *chunk);
     return chunk;
 }
 
 static void release_chunk(const Arena *arena, ArenaChunk *chunk)
 {
     bool is_being_filled = (uint8_t *)chunk + chunk->size == arena->end;
+    UNPOISON(chunk, chunk->size);
     if (arena->source)
         arena->source->release(chunk, chunk->size);
     else if (chunk->size != CHUNK_SIZE || spares.count == SPARE_CHUNK_LIMIT)
@@ -140,6 +143,16 @@ void *arena_allocate_slow(Arena *arena, size_t size)
     arena->end = (uint8_t *)chunk + chunk_size;
     return chunk + 1;
 }
+
+#ifdef CLARET_SANITIZED
+void *arena_allocate_guarded(Arena *arena, size_t size)
+{
+    enum { GUARD_SIZE = 16 };
+    void *block = (arena_allocate)(arena, MIN(size, (size_t)PTRDIFF_MAX) + GUARD_SIZE);
+    UNPOISON(block, size);
+    return block;
+}
+#endif
 
 void *arena_copy(Arena *arena, const void *data, size_t size)
 {

@@ -43,3 +43,9 @@ void *arena_copy(Arena *arena, const void *data, size_t size);
 char *arena_string(Arena *arena, const char *text);
 char *arena_substring(Arena *arena, const char *text, size_t length);
 char *arena_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2);
+
+#ifdef CLARET_SANITIZED
+/* Leaves poisoned bytes after each block, so that AddressSanitizer sees an access past its end. */
+void *arena_allocate_guarded(Arena *arena, size_t size);
+#define arena_allocate(arena, size) arena_allocate_guarded(arena, size)
+#endif

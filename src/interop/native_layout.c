@@ -112,7 +112,7 @@ static bool place_fields(NativeLayout *layout, Error *err)
 static bool inherit(NativeLayout *layout, Error *err)
 {
     Type *base = type_parent(layout->type);
-    if (layout->type->is_value_type || base == core_types.object)
+    if (layout->type->is_value_type || !base || base == core_types.object)
         return true;
     const NativeLayout *parent = native_layout(base, err);
     if (!parent || !(parent->integer_bytes || parent->float_bytes || parent->size > 1 || parent->refusal))

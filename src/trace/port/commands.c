@@ -3,7 +3,6 @@
 #include "os/clock.h"
 #include "os/files.h"
 #include "trace/events/stream.h"
-#include "trace/port/message.h"
 #include "types/binder.h"
 
 #include <pthread.h>
@@ -47,9 +46,14 @@ static Subscription read_subscription(Request *request)
     return subscription;
 }
 
-/* Returns the refusal, or 0. */
-static uint32_t read_settings(Request *request, SessionSettings *settings)
+bool commands_starts_tracing(const Request *request)
 {
+    return request->command >= COLLECT_TRACING && request->command <= COLLECT_WITH_FILTERS;
+}
+
+uint32_t commands_read_settings(Request *request, SessionSettings *settings)
+{
+    *settings = (SessionSettings){.sample_rate = SAMPLER_DEFAULT_RATE};
     unsigned version = request->command;
     if (version >= COLLECT_WITH_FILTERS && request_read_number(request, 4) != SESSION_STREAMING)
         return REFUSAL_NOT_SUPPORTED;
@@ -67,8 +71,8 @@ static uint32_t read_settings(Request *request, SessionSettings *settings)
 
 static void collect_tracing(Request *request)
 {
-    SessionSettings settings = {.sample_rate = SAMPLER_DEFAULT_RATE};
-    uint32_t refusal = read_settings(request, &settings);
+    SessionSettings settings;
+    uint32_t refusal = commands_read_settings(request, &settings);
     Error err;
     error_clear(&err);
     Session *session = refusal ? NULL : session_open(&settings, &err);
@@ -178,24 +182,23 @@ void commands_wait_for_resume(void)
         futex_wait(&is_resumed, false, NO_DEADLINE);
 }
 
-static void dispatch(Request *request)
+void commands_dispatch(Request *request)
 {
     static const struct {
         uint16_t command;
         void (*serve)(Request *request);
     } commands[] = {
         {STOP_TRACING, stop_tracing},
-        {COLLECT_TRACING, collect_tracing},
-        {COLLECT_WITH_RUNDOWN_CHOICE, collect_tracing},
-        {COLLECT_WITH_STACK_CHOICE, collect_tracing},
-        {COLLECT_WITH_RUNDOWN_KEYWORDS, collect_tracing},
-        {COLLECT_WITH_FILTERS, collect_tracing},
         {PROCESS_INFO, describe_process},
         {PROCESS_INFO_WITH_VERSION, describe_process},
         {PROCESS_INFO_WITH_PLATFORM, describe_process},
         {PROCESS_ENVIRONMENT, describe_environment},
         {RESUME_RUNTIME, resume_runtime},
     };
+    if (commands_starts_tracing(request)) {
+        collect_tracing(request);
+        return;
+    }
     for (size_t index = 0; index < COUNT_OF(commands); index++) {
         if (commands[index].command == request->command) {
             commands[index].serve(request);
@@ -210,7 +213,7 @@ void commands_serve(int connection)
     Arena arena = arena_open();
     Request request = {.arena = &arena, .connection = connection};
     if (request_receive(&request))
-        dispatch(&request);
+        commands_dispatch(&request);
     if (request.connection >= 0)
         close(request.connection);
     arena_close(&arena);

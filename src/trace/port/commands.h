@@ -2,10 +2,17 @@
  * Threads: any, in MODE_NATIVE or not attached. */
 #pragma once
 
-#include "trace/events/wire.h"
+#include "trace/events/session.h"
+#include "trace/port/message.h"
 
 /* Receives one request and serves it. Takes the connection over. */
 void commands_serve(int connection);
+
+/* The steps of that, for a request that has been received. */
+void commands_dispatch(Request *request);
+bool commands_starts_tracing(const Request *request);
+/* For a request that does. Returns the refusal, or 0. */
+uint32_t commands_read_settings(Request *request, SessionSettings *settings);
 
 /* The GUID_SIZE random bytes that tell this process from another with its id. */
 const uint8_t *commands_cookie(void);

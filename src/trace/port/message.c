@@ -2,7 +2,7 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/socket.h>
+#include <unistd.h>
 
 #define MAGIC "DOTNET_IPC_V1"
 
@@ -21,7 +21,7 @@ _Static_assert(sizeof(MessageHeader) == 20, "the header is as the protocol has i
 static bool receive_all(int connection, void *buffer, size_t size)
 {
     for (size_t received = 0; received < size;) {
-        ssize_t count = recv(connection, (uint8_t *)buffer + received, size - received, 0);
+        ssize_t count = read(connection, (uint8_t *)buffer + received, size - received);
         if (count == 0 || (count < 0 && errno != EINTR))
             return false;
         received += (size_t)MAX(count, 0);
