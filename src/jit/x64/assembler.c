@@ -1,17 +1,17 @@
 #include "jit/x64/assembler.h"
 
+#include "jit/x64/encoding.h"
+#include "jit/x64/simd.h"
+#include "os/cpu.h"
+
 #include <string.h>
 
 enum {
     NO_DIGIT = 8,
     ROOM = 32, /* an instruction, and the whole word that its last field is written as */
-    REX = 0x40,
-    REX_W = 0x48,
-    OPERAND_SIZE_PREFIX = 0x66,
     SINGLE_PREFIX = 0xF3,
     MODE_DISPLACEMENT_8 = 0x40,
     MODE_DISPLACEMENT_32 = 0x80,
-    MODE_REGISTER = 0xC0,
     SHORT_JUMP_SIZE = 2,
 };
 
@@ -28,6 +28,7 @@ typedef enum Traits {
     BYTE_IMMEDIATE = 1 << 9,
     WORD_IMMEDIATE = 1 << 10,
     FULL_IMMEDIATE = 1 << 11,
+    MERGES = 1 << 12, /* reads its destination, which VEX names again as a source */
     SIZED = WIDE | NARROW,
     ANY_IMMEDIATE = IMMEDIATE | BYTE_IMMEDIATE | WORD_IMMEDIATE | FULL_IMMEDIATE,
 } Traits;
@@ -53,6 +54,7 @@ static bool fits_int8(int64_t value)
 Assembler x64_open(Arena *arena, size_t expected_size, uint32_t label_count)
 {
     Assembler code = {.arena = arena, .start = arena_allocate(arena, expected_size + ROOM)};
+    code.uses_vex = cpu_has(CPU_AVX);
     code.next = code.start;
     code.end = code.start + expected_size + ROOM;
     code.labels.count = label_count;
@@ -93,7 +95,18 @@ static uint8_t *put_fixup(Assembler *code, uint8_t *at, X64Label label, X64Fixup
     return at + size;
 }
 
-static uint8_t *put_memory(Assembler *code, uint8_t *at, unsigned field, X64Operand memory)
+static bool shorten_displacement(int32_t *displacement, unsigned unit)
+{
+    if (!unit)
+        return !*displacement;
+    int32_t units = *displacement >> __builtin_ctz(unit);
+    if (!fits_int8(units) || units * (int32_t)unit != *displacement)
+        return false;
+    *displacement = units;
+    return true;
+}
+
+static uint8_t *put_memory(Assembler *code, uint8_t *at, unsigned field, X64Operand memory, unsigned unit)
 {
     /* Where the ModRM and SIB bytes would name rsp and rbp, they mean "a SIB byte", "no index" and "no base". */
     if (memory.base == LABEL_BASE) {
@@ -106,7 +119,7 @@ static uint8_t *put_memory(Assembler *code, uint8_t *at, unsigned field, X64Oper
     if (memory.base == NO_REGISTER) {
         base = RBP;
         mode = 0;
-    } else if (fits_int8(memory.value)) {
+    } else if (shorten_displacement(&memory.value, unit)) {
         displacement_size = memory.value || base == RBP;
         mode = displacement_size ? MODE_DISPLACEMENT_8 : 0;
     }
@@ -120,11 +133,54 @@ static uint8_t *put_memory(Assembler *code, uint8_t *at, unsigned field, X64Oper
     return put(at, memory.value, displacement_size);
 }
 
-static uint8_t *put_prefixes(uint8_t *at, Row row, unsigned size, unsigned reg, X64Operand operand)
+uint8_t *x64_begin(Assembler *code)
 {
-    unsigned rex = (reg & 8) >> 1 | (operand.index & 8u) >> 2 | (operand.base & 8u) >> 3;
+    return make_room(code, ROOM);
+}
+
+uint8_t *x64_put_operand(Assembler *code, uint8_t *at, unsigned field, X64Operand operand, unsigned unit)
+{
+    if (operand.kind == OPERAND_MEMORY)
+        return put_memory(code, at, (field & 7) << 3, operand, unit);
+    return put(at, MODE_REGISTER | (field & 7) << 3 | (operand.base & 7), 1);
+}
+
+/* VEX stores the extensions and the source inverted. */
+uint8_t *x64_put_vex(uint8_t *at, X64Vex vex)
+{
+    unsigned last = (~vex.source & 15) << 3 | vex.is_long << 2 | vex.prefix;
+    unsigned extensions = (~vex.extensions & 7) << 5;
+    if (vex.map == MAP_M0F && !vex.w && !(vex.extensions & 3))
+        return put(at, 0xC5 | ((extensions & 0x80) | last) << 8, 2);
+    return put(at, 0xC4 | (extensions | vex.map) << 8 | (vex.w << 7 | last) << 16, 3);
+}
+
+static unsigned sized_prefix(Row row, unsigned size)
+{
     if (row.traits & SCALAR && size == 4)
-        row.prefix = row.prefix == OPERAND_SIZE_PREFIX ? 0 : SINGLE_PREFIX;
+        return row.prefix == OPERAND_SIZE_PREFIX ? 0 : SINGLE_PREFIX;
+    return row.prefix;
+}
+
+void x64_vex_op(Assembler *code, X64Insn insn, unsigned size, X64Register reg, X64Register source, X64Operand operand)
+{
+    Row row = rows[insn];
+    unsigned prefix = sized_prefix(row, size);
+    X64Vex vex = {
+        .extensions = x64_extensions(reg, operand),
+        .prefix = prefix <= OPERAND_SIZE_PREFIX ? prefix != 0 : prefix == SINGLE_PREFIX ? PREFIX_PF3 : PREFIX_PF2,
+        .map = MAP_M0F,
+        .source = row.traits & MERGES ? x64_number(source) : 0,
+        .w = size == 8 && row.traits & WIDE,
+    };
+    uint8_t *at = put(x64_put_vex(x64_begin(code), vex), row.opcode, 1);
+    code->next = x64_put_operand(code, at, reg, operand, 1);
+}
+
+static uint8_t *put_prefixes(uint8_t *at, Row row, unsigned size, X64Register reg, X64Operand operand)
+{
+    unsigned rex = x64_extensions(reg, operand);
+    row.prefix = (uint8_t)sized_prefix(row, size);
     if (row.prefix)
         *at++ = row.prefix;
     if (size == 8 && row.traits & WIDE)
@@ -152,6 +208,10 @@ static unsigned immediate_size(Row row, unsigned size, int64_t immediate)
 
 void x64_encode(Assembler *code, X64Insn insn, unsigned size, X64Register reg, X64Operand operand, int64_t immediate)
 {
+    if (insn >= X64_MOVS && code->uses_vex) {
+        x64_vex_op(code, insn, size, reg, reg, operand);
+        return;
+    }
     Row row = rows[insn];
     uint8_t *at = put_prefixes(make_room(code, ROOM), row, size, reg, operand);
     unsigned opcode = row.opcode;
@@ -167,7 +227,7 @@ void x64_encode(Assembler *code, X64Insn insn, unsigned size, X64Register reg, X
 
     unsigned field = (row.digit == NO_DIGIT ? reg & 7 : row.digit) << 3;
     if (operand.kind == OPERAND_MEMORY)
-        at = put_memory(code, at, field, operand);
+        at = put_memory(code, at, field, operand, 1);
     else if (!(row.traits & BARE))
         *at++ = (uint8_t)(MODE_REGISTER | field | (operand.base & 7));
     if (row.traits & ANY_IMMEDIATE)
@@ -196,7 +256,11 @@ void x64_move_constant(Assembler *code, X64Register reg, int64_t value)
 
 void x64_clear(Assembler *code, X64Register reg)
 {
-    x64_op(code, reg >= XMM0 ? X64_XORPS : X64_XOR, 4, reg, x64_register(reg));
+    X64Operand itself = x64_register(reg);
+    if (reg > XMM15)
+        x64_simd(code, &(X64SimdInsn){.row = reg < K0 ? SIMD_XORPS : SIMD_KXORQ, .width = 16, .reg = reg, .source = reg, .operand = itself});
+    else
+        x64_op(code, reg >= XMM0 ? X64_XORPS : X64_XOR, 4, reg, itself);
 }
 
 X64Label x64_new_label(Assembler *code)

@@ -87,6 +87,7 @@ typedef struct Assembler {
     VECTOR(uint32_t) labels; /* offsets; 0 until bound, since nothing refers to the first byte */
     VECTOR(X64Fixup) fixups;
     const bool *short_jumps; /* by fixup, after x64_rewind */
+    bool uses_vex;           /* for every SSE instruction, since mixing the two encodings stalls the processor */
 } Assembler;
 
 static inline X64Operand x64_register(X64Register reg)
@@ -110,7 +111,7 @@ static inline X64Operand x64_memory(X64Register base, int32_t displacement)
     return x64_indexed(base, NO_REGISTER, 1, displacement);
 }
 
-/* Not for an instruction that has an immediate. */
+/* Not for a row of insns.def that has an immediate. */
 static inline X64Operand x64_at_label(X64Label label)
 {
     return x64_memory(LABEL_BASE, (int32_t)label);
@@ -142,6 +143,9 @@ static inline void x64_op(Assembler *code, X64Insn insn, unsigned size, X64Regis
 {
     x64_encode(code, insn, size, reg, operand, 0);
 }
+
+/* An SSE row that leaves its first input alone. Only if `uses_vex`. */
+void x64_vex_op(Assembler *code, X64Insn insn, unsigned size, X64Register reg, X64Register source, X64Operand operand);
 
 static inline void x64_unary(Assembler *code, X64Insn insn, unsigned size, X64Operand operand)
 {
@@ -175,7 +179,7 @@ void x64_move_in_frame(Assembler *code, X64Insn insn, unsigned size, X64Register
 
 /* The shortest move of a constant that leaves the flags alone. */
 void x64_move_constant(Assembler *code, X64Register reg, int64_t value);
-/* Zeroes a register of either class, and destroys the flags. */
+/* Zeroes a register of any class, and destroys the flags. */
 void x64_clear(Assembler *code, X64Register reg);
 
 X64Label x64_new_label(Assembler *code);

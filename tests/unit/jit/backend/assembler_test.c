@@ -32,13 +32,15 @@ static void every_row_is_the_instruction_that_it_names(MAYBE_UNUSED void **state
 #undef X64_INSN
     };
     Assembler code = x64_open(&arena, 0, 0);
-    for (X64Insn insn = 0; insn < X64_INSN_COUNT; insn++) {
+    for (unsigned i = 0; i < 2 * X64_INSN_COUNT; i++) {
+        X64Insn insn = i / 2;
+        code.uses_vex = i % 2;
         X64Operand operand = strstr(rows[insn].traits, "BARE") ? x64_register(RBX) : x64_memory(R12, 8);
         x64_encode(&code, insn, 8, RCX, operand, strstr(rows[insn].traits, "CONDITIONAL") ? CC_OVERFLOW : 1000);
         ZydisDisassembledInstruction decoded = take(&code);
+        const char *text = decoded.text + (code.uses_vex && insn >= X64_MOVS);
         size_t length = strlen(rows[insn].text);
-        if (strncmp(decoded.text, rows[insn].text, length) != 0 ||
-            (decoded.text[length] && decoded.text[length] != ' '))
+        if (strncmp(text, rows[insn].text, length) != 0 || (text[length] && text[length] != ' '))
             fail_msg("\"%s\" reads back as \"%s\"", rows[insn].text, decoded.text);
     }
 }
@@ -82,6 +84,10 @@ static void narrow_sizes_name_the_low_part_of_a_register(MAYBE_UNUSED void **sta
     assert_string_equal(take(&code).text, "movzx eax, dil");
     x64_op(&code, X64_LOCK_CMPXCHG, 2, R10, x64_memory(RAX, 0));
     assert_string_equal(take(&code).text, "lock cmpxchg [rax], r10w");
+    code.uses_vex = true;
+    x64_op(&code, X64_ADDS, 4, XMM15, x64_register(XMM0));
+    assert_string_equal(take(&code).text, "vaddss xmm15, xmm15, xmm0");
+    code.uses_vex = false;
     x64_op(&code, X64_UCOMIS, 4, XMM15, x64_register(XMM0));
     assert_string_equal(take(&code).text, "ucomiss xmm15, xmm0");
 }
