@@ -11,11 +11,11 @@ static uint32_t integer_limit(const ArgumentCursor *cursor)
 
 IrLocation convention_next_scalar(ArgumentCursor *cursor, IrType type)
 {
-    if (ir_is_float(type) && cursor->floats < FLOAT_ARGUMENT_REGISTER_COUNT)
+    if (ir_is_float_or_vector(type) && cursor->floats < FLOAT_ARGUMENT_REGISTER_COUNT)
         return (IrLocation){PLACE_FLOAT, cursor->floats++};
-    if (!ir_is_float(type) && cursor->integers < integer_limit(cursor))
+    if (!ir_is_float_or_vector(type) && cursor->integers < integer_limit(cursor))
         return (IrLocation){PLACE_INTEGER, cursor->integers++};
-    return convention_next_block(cursor, ir_scalar_shape(TY_I64));
+    return convention_next_block(cursor, ir_scalar_shape(ir_is_vector(type) ? type : TY_I64));
 }
 
 IrLocation convention_next_block(ArgumentCursor *cursor, const IrShape *shape)
@@ -27,7 +27,7 @@ IrLocation convention_next_block(ArgumentCursor *cursor, const IrShape *shape)
 
 IrLocation convention_next_result(ArgumentCursor *cursor, IrType type)
 {
-    if (ir_is_float(type))
+    if (ir_is_float_or_vector(type))
         return (IrLocation){PLACE_FLOAT, cursor->floats++};
     return (IrLocation){PLACE_INTEGER, cursor->integers++};
 }

@@ -8,8 +8,11 @@ int opt_find_piece(const IrShape *shape, int64_t offset, IrType access)
     for (uint32_t i = 0; i < shape->piece_count; i++) {
         IrPiece piece = shape->pieces[i];
         uint32_t piece_size = ir_type_size(piece.type);
-        if (offset >= piece.offset && offset + size <= piece.offset + piece_size)
-            return size == piece_size || !ir_is_traced(piece.type) ? (int)i : -1;
+        if (offset < piece.offset || offset + size > piece.offset + piece_size)
+            continue;
+        if (ir_is_vector(piece.type))
+            return (offset - piece.offset) % size == 0 && !ir_is_traced(access) ? (int)i : -1;
+        return size == piece_size || !ir_is_traced(piece.type) ? (int)i : -1;
     }
     return -1;
 }

@@ -11,7 +11,7 @@ static bool is_cheap_arm(const IrBlock *arm)
         opt_block_size(arm, MAX_ARM_SIZE + 1) > MAX_ARM_SIZE + 1)
         return false;
     for (const IrInst *inst = arm->first; inst != arm->last; inst = inst->next)
-        if (!opt_can_speculate(inst) || ir_is_float(inst->type))
+        if (!opt_can_speculate(inst) || ir_is_float_or_vector(inst->type))
             return false;
     return true;
 }
@@ -27,7 +27,7 @@ static bool is_worthwhile(const IrBlock *block, const IrBlock *join, const uint3
         const IrInst *other = phi->inputs[edges[1]];
         if (chosen == other)
             continue;
-        if (ir_is_float(phi->type) || ++count > MAX_SELECTS)
+        if (ir_is_float_or_vector(phi->type) || phi->type == TY_MASK || ++count > MAX_SELECTS)
             return false;
         are_constants &= ir_is_constant(chosen) && ir_is_constant(other);
     }

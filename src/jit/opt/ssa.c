@@ -182,11 +182,30 @@ static int64_t bit_position(const Variable *variable, const IrInst *access)
     return 8 * (access->offset - (int64_t)variable->piece.offset);
 }
 
+/* Whether the access can be served without leaving the vector registers. */
+static bool is_lane(const Variable *variable, const IrInst *access)
+{
+    return ir_is_vector(variable->piece.type) ||
+           (variable->piece.type == TY_F64 && access->access == TY_F32 && bit_position(variable, access) % 32 == 0);
+}
+
+/* `part` is null for a read. */
+static IrInst *access_lane(IrFunction *function, const Variable *variable, IrInst *access, IrInst *part)
+{
+    IrType type = part ? variable->piece.type : access->type;
+    IrInst *lane = ir_emit(function, access, part ? IR_WITH_PART : IR_PART, type, variable->value, part);
+    lane->access = access->access;
+    lane->offset = access->offset - (int32_t)variable->piece.offset;
+    return lane;
+}
+
 static IrInst *read_variable(IrFunction *function, const Variable *variable, IrInst *load)
 {
     IrInst *value = variable->value;
     if (load->access == variable->piece.type)
         return value;
+    if (is_lane(variable, load))
+        return access_lane(function, variable, load, NULL);
     if (is_partial(variable, load)) {
         value = opt_reinterpret(function, load, value, bits_type(variable->piece.type));
         value = ir_emit_with_integer(function, load, IR_SHR_UN, value, bit_position(variable, load));
@@ -199,6 +218,8 @@ static IrInst *read_variable(IrFunction *function, const Variable *variable, IrI
 static IrInst *written_value(IrFunction *function, const Variable *variable, IrInst *store)
 {
     IrInst *value = store->inputs[0];
+    if (is_partial(variable, store) && is_lane(variable, store))
+        return access_lane(function, variable, store, value);
     if (is_partial(variable, store)) {
         IrType whole = bits_type(variable->piece.type);
         int64_t position = bit_position(variable, store);

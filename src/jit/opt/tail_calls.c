@@ -25,7 +25,7 @@ static bool returns_results(const IrBlock *block, const IrInst *call, const IrIn
         const IrInst *source = value;
         while (source->op == IR_RESULT)
             source = source->previous;
-        IrPlace place = ir_is_float(value->type) ? PLACE_FLOAT : PLACE_INTEGER;
+        IrPlace place = ir_is_float_or_vector(value->type) ? PLACE_FLOAT : PLACE_INTEGER;
         if (source != call || value->location.place != place || value->location.index != taken[place]++)
             return false;
     }

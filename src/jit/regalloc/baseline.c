@@ -9,10 +9,10 @@ typedef struct Allocator {
     const IrInst **last_users; /* by value id; null once the value is dead */
     RegisterSet occupied;
     const IrInst *occupants[ALL_REGISTER_COUNT];
-    SlotPool *free_slots;        /* the pool of the current block */
-    SlotPool dying_slots;        /* the current instruction still reads them */
-    VECTOR(FrameSlot) pointers;  /* the slots that hold pointers, oldest first */
-    uint32_t unchanged_pointers; /* how many lead the list as they did at the last safepoint */
+    SlotPool *free_slots;         /* the pools of the current block, one for each size */
+    VECTOR(const IrInst *) dying; /* values whose slots the current instruction still reads */
+    VECTOR(FrameSlot) pointers;   /* the slots that hold pointers, oldest first */
+    uint32_t unchanged_pointers;  /* how many lead the list as they did at the last safepoint */
 } Allocator;
 
 static bool needs_code(const IrInst *inst, const IrInst **last_users)
@@ -56,7 +56,8 @@ static void spill(Allocator *allocator, Location reg)
 {
     Codegen *gen = allocator->gen;
     const IrInst *value = allocator->occupants[reg];
-    Location slot = allocator->free_slots->count ? VECTOR_POP(allocator->free_slots) : codegen_new_slot(gen);
+    SlotPool *pool = &allocator->free_slots[slot_size_index(value->type)];
+    Location slot = pool->count ? VECTOR_POP(pool) : codegen_new_slot(gen, value->type);
     target_move(gen, slot, reg, value);
     gen->locations[value->id] = slot;
     allocator->occupied &= ~register_bit(reg);
@@ -86,7 +87,7 @@ static void release_inputs(Allocator *allocator, const IrInst *inst)
         if (location_is_register(location)) {
             allocator->occupied &= ~register_bit(location);
         } else if (location != LOCATION_FOLDED) {
-            VECTOR_PUSH(allocator->gen->arena, &allocator->dying_slots, location);
+            VECTOR_PUSH(allocator->gen->arena, &allocator->dying, input);
             if (ir_is_traced(input->type))
                 forget_pointer(allocator, location);
         }
@@ -154,8 +155,11 @@ static void emit_instruction(Allocator *allocator, const IrInst *inst)
     target_emit(allocator->gen, inst, result);
     if (result != LOCATION_FOLDED)
         define(allocator, inst, result);
-    while (allocator->dying_slots.count)
-        VECTOR_PUSH(allocator->gen->arena, allocator->free_slots, VECTOR_POP(&allocator->dying_slots));
+    while (allocator->dying.count) {
+        const IrInst *dead = VECTOR_POP(&allocator->dying);
+        VECTOR_PUSH(allocator->gen->arena, &allocator->free_slots[slot_size_index(dead->type)],
+                    allocator->gen->locations[dead->id]);
+    }
 }
 
 static void emit_block(Allocator *allocator, const IrBlock *block)
@@ -178,11 +182,11 @@ static void emit_block(Allocator *allocator, const IrBlock *block)
 void baseline_emit(Codegen *gen, const IrInst **last_users)
 {
     Allocator allocator = {.gen = gen, .last_users = last_users};
-    SlotPool body_slots = {0};
-    SlotPool filter_slots = {0};
+    SlotPool body_slots[SLOT_SIZE_COUNT] = {0};
+    SlotPool filter_slots[SLOT_SIZE_COUNT] = {0};
     for (uint32_t i = 0; i < gen->layout.count; i++) {
         const IrBlock *block = gen->layout.items[i];
-        allocator.free_slots = block->flags & BLOCK_IN_FILTER ? &filter_slots : &body_slots;
+        allocator.free_slots = block->flags & BLOCK_IN_FILTER ? filter_slots : body_slots;
         target_begin_block(gen, i, false);
         emit_block(&allocator, block);
     }

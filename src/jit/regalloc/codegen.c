@@ -79,24 +79,26 @@ bool codegen_open(Codegen *gen, IrFunction *function, Error *err)
     for (uint32_t id = 0; id < function->block_count; id++)
         gen->aliases[id] = id;
     if (function->stress) {
-        gen->withheld = withhold(function, target_registers.integers);
-        gen->withheld |= withhold(function, target_registers.floats);
+        for (RegisterClass class = 0; class < CLASS_COUNT; class ++)
+            gen->withheld |= withhold(function, target_registers.classes[class]);
+        gen->withheld |= withhold(function, target_registers.widest_only);
     }
     list_fixed_slots(gen);
     delay_stack_parameters(function->blocks.items[0]);
     return true;
 }
 
-Location codegen_new_slot(Codegen *gen)
+Location codegen_new_slot(Codegen *gen, IrType type)
 {
-    gen->frame_size += SPILL_SLOT_SIZE;
+    uint32_t size = SPILL_SLOT_SIZE << slot_size_index(type);
+    gen->frame_size = (uint32_t)align_up(gen->frame_size + size, MIN(size, (uint32_t)STACK_ALIGNMENT));
     return -(Location)gen->frame_size;
 }
 
 void codegen_reserve_stack_pointer(Codegen *gen)
 {
     if (!gen->stack_pointer_offset)
-        gen->stack_pointer_offset = codegen_new_slot(gen);
+        gen->stack_pointer_offset = codegen_new_slot(gen, TY_I64);
 }
 
 static uint32_t final_alias(uint32_t *aliases, uint32_t id)

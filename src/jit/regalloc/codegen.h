@@ -10,16 +10,18 @@
 typedef int32_t Location;
 
 /* Bit n is register n. General registers keep their hardware numbers. */
-typedef uint32_t RegisterSet;
+typedef uint64_t RegisterSet;
 
 enum {
-    FIRST_FLOAT_REGISTER = REGISTER_COUNT,
-    ALL_REGISTER_COUNT = 2 * REGISTER_COUNT,
+    ALL_REGISTER_COUNT = 56, /* general, vector and mask registers */
     /* The value is kept nowhere, and each user computes it. As a result: there is none. */
-    LOCATION_FOLDED = ALL_REGISTER_COUNT,
+    LOCATION_FOLDED = 64,
     STACK_ALIGNMENT = 16,
-    SPILL_SLOT_SIZE = 8,
+    SPILL_SLOT_SIZE = 8, /* the least */
+    SLOT_SIZE_COUNT = 4,
 };
+
+typedef enum RegisterClass { CLASS_INTEGER, CLASS_VECTOR, CLASS_MASK, CLASS_COUNT } RegisterClass;
 
 typedef struct Journal Journal;
 
@@ -57,7 +59,18 @@ static inline RegisterSet register_bit(Location reg)
 
 static inline Location first_register(RegisterSet set)
 {
-    return __builtin_ctz(set);
+    return __builtin_ctzll(set);
+}
+
+static inline RegisterClass register_class(IrType type)
+{
+    return type == TY_MASK ? CLASS_MASK : (RegisterClass)ir_is_float_or_vector(type);
+}
+
+/* Which size of spill slot a value needs: SPILL_SLOT_SIZE shifted left by this. */
+static inline unsigned slot_size_index(IrType type)
+{
+    return ir_is_vector(type) ? type - TY_V128 + 1 : 0;
 }
 
 /* These are cheaper to compute again than to keep, so they never have a location. */
@@ -81,7 +94,8 @@ static inline bool is_safepoint(const IrInst *inst)
 /* Places the locals and lists their pointer slots. Fails if they are too large. */
 MUST_USE bool codegen_open(Codegen *gen, IrFunction *function, Error *err);
 
-Location codegen_new_slot(Codegen *gen);
+/* A vector's slot is aligned as the stack is. */
+Location codegen_new_slot(Codegen *gen, IrType type);
 void codegen_reserve_stack_pointer(Codegen *gen);
 
 /* Sends jumps past a block that does nothing but jump, if it can be done without. */

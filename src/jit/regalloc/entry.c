@@ -24,6 +24,7 @@ typedef struct Entry {
     const BlockPlan *model; /* null if no predecessor has been scanned */
     VECTOR(Candidate) candidates;
     RegisterSet unwanted; /* what the loop destroys */
+    bool has_widest;      /* some candidate can use TargetRegisters.widest_only */
 } Entry;
 
 typedef struct Loop {
@@ -122,7 +123,8 @@ static int compare_candidates(const void *first, const void *second)
 
 static int register_count(const Entry *entry, unsigned class)
 {
-    return __builtin_popcount(target_class(entry->plan->gen, class ? TY_F64 : TY_I64));
+    RegisterSet further = class == CLASS_VECTOR && entry->has_widest ? target_registers.widest_only : 0;
+    return __builtin_popcountll((target_registers.classes[class] | further) & ~entry->plan->gen->withheld);
 }
 
 static bool is_in_register_everywhere(const Entry *entry, const Value *value)
@@ -148,10 +150,12 @@ static bool is_worthwhile_at_join(const Entry *entry, const Candidate *candidate
 
 static void want_for_join(Entry *entry)
 {
-    int room[CLASS_COUNT] = {register_count(entry, 0), register_count(entry, 1)};
+    int room[CLASS_COUNT];
+    for (unsigned class = 0; class < CLASS_COUNT; class ++)
+        room[class] = register_count(entry, class);
     VECTOR_EACH(candidate, &entry->candidates) {
         candidate->is_wanted =
-            is_worthwhile_at_join(entry, candidate) && room[ir_is_float(candidate->value->inst->type)]-- > 0;
+            is_worthwhile_at_join(entry, candidate) && room[register_class(candidate->value->inst->type)]-- > 0;
     }
 }
 
@@ -161,18 +165,20 @@ static int room_in_loop(const Entry *entry, const Loop *loop, unsigned class)
     const BlockPlan *head = entry->block;
     int temporaries = (int)loop->pressure[class];
     VECTOR_EACH(live, &head->live_in)
-        temporaries -= ir_is_float(live->value->inst->type) == class;
+        temporaries -= register_class(live->value->inst->type) == class;
     for (uint32_t i = 0; i < head->phi_count; i++)
-        temporaries -= ir_is_float(head->steps[i].value->inst->type) == class;
+        temporaries -= register_class(head->steps[i].value->inst->type) == class;
     return register_count(entry, class) - MAX(temporaries, 0);
 }
 
 static void want_for_loop(Entry *entry, const Loop *loop)
 {
-    int room[CLASS_COUNT] = {room_in_loop(entry, loop, 0), room_in_loop(entry, loop, 1)};
+    int room[CLASS_COUNT];
+    for (unsigned class = 0; class < CLASS_COUNT; class ++)
+        room[class] = room_in_loop(entry, loop, class);
     int taken[CLASS_COUNT] = {0};
     VECTOR_EACH(candidate, &entry->candidates) {
-        unsigned class = ir_is_float(candidate->value->inst->type);
+        unsigned class = register_class(candidate->value->inst->type);
         bool is_soon = candidate->distance < CALL_DISTANCE;
         /* A value that the loop uses is worth more than room for its least used temporaries. */
         int limit = is_soon ? MAX(room[class], register_count(entry, class) - MAX_TEMPORARIES) : room[class];
@@ -209,6 +215,11 @@ static void place_the_rest(Entry *entry)
             continue;
         RegisterSet available =
             target_class(entry->plan->gen, candidate->value->inst->type) & ~entry->block->entry.occupied;
+        /* The room was counted with registers that only the widest vectors can have. */
+        if (!available)
+            continue;
+        if (available & target_registers.widest_only)
+            available &= target_registers.widest_only;
         if (available & ~entry->unwanted)
             available &= ~entry->unwanted;
         Location hinted = hints_find(candidate->value, available);
@@ -224,6 +235,8 @@ void entry_choose(Plan *plan, BlockPlan *block)
     list_candidates(&entry, block->is_loop_head);
     if (!entry.candidates.count)
         return;
+    VECTOR_EACH(candidate, &entry.candidates)
+        entry.has_widest |= candidate->value->inst->type == TY_V512;
     if (block->is_loop_head || block->phi_count)
         qsort(entry.candidates.items, entry.candidates.count, sizeof(Candidate), compare_candidates);
     if (block->is_loop_head) {

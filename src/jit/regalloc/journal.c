@@ -55,7 +55,7 @@ static void record_reads(Codegen *gen, const IrInst *inst)
 
 void journal_begin_instruction(Codegen *gen, const IrInst *inst, Location result)
 {
-    RegisterSet destroyed = target_destroyed(inst) | ~(target_registers.integers | target_registers.floats);
+    RegisterSet destroyed = target_destroyed(inst) | ~target_allocatable();
     record_reads(gen, inst);
     record(gen->journal, (Event){.kind = EVENT_INSTRUCTION, .to = result, .destroyed = destroyed, .inst = inst});
     gen->journal->current = NULL;

@@ -58,7 +58,7 @@ static void note_use(Plan *plan, LiveSet *live, Value *value, int32_t time)
 {
     if (value->next_use == NEVER) {
         VECTOR_PUSH(plan->arena, &live->touched, value);
-        live->counts[ir_is_float(value->inst->type)]++;
+        live->counts[register_class(value->inst->type)]++;
     }
     value->next_use = MIN(value->next_use, time);
 }
@@ -93,7 +93,7 @@ static void pass_step(Plan *plan, LiveSet *live, Step *step)
     step->first_use = step->value->next_use;
     step->value->next_use = NEVER;
     if (step->first_use != NEVER)
-        live->counts[ir_is_float(step->value->inst->type)]--;
+        live->counts[register_class(step->value->inst->type)]--;
     SPAN_EACH(operand, &plan->operands, step->operands)
         operand->next_use = operand->value->next_use;
     SPAN_EACH(operand, &plan->operands, step->operands)

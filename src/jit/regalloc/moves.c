@@ -18,8 +18,7 @@ static void emit_after_readers(Codegen *gen, Move *moves, uint32_t count, Move *
             emit_after_readers(gen, moves, count, reader, root);
             continue;
         }
-        Location scratch =
-            ir_is_float(root->value->type) ? target_registers.float_scratch : target_registers.integer_scratch;
+        Location scratch = target_registers.scratch[register_class(root->value->type)];
         target_move(gen, scratch, root->from, root->value);
         root->from = scratch;
     }

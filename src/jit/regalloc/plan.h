@@ -14,7 +14,6 @@ enum {
     EXIT_DISTANCE = 1000000, /* out of a loop, or into a cold block */
     MAX_DISTANCE = 1 << 28,
     NEVER = INT32_MAX,
-    CLASS_COUNT = 2, /* integers, then floats */
 };
 
 /* From `start` up to but not including `end`, in the positions that the scan gives to steps. */

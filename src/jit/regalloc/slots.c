@@ -99,11 +99,13 @@ static int compare_ends(const void *left, const void *right)
 }
 
 /* A filter runs while its method is stopped with live slots, so the two have separate ones. */
-static void deal_slots(Plan *plan, bool in_filter)
+static void deal_slots(Plan *plan, unsigned size_index, bool in_filter)
 {
     VECTOR(Value *) starting = {0};
     VECTOR_EACH(value, &plan->spilled) {
-        if (!(*value)->slot_owner && (((*value)->inst->block->flags & BLOCK_IN_FILTER) != 0) == in_filter)
+        const IrInst *inst = (*value)->inst;
+        if (!(*value)->slot_owner && slot_size_index(inst->type) == size_index &&
+            ((inst->block->flags & BLOCK_IN_FILTER) != 0) == in_filter)
             VECTOR_PUSH(plan->arena, &starting, *value);
     }
     if (!starting.count)
@@ -111,8 +113,11 @@ static void deal_slots(Plan *plan, bool in_filter)
     Value **ending = arena_copy(plan->arena, starting.items, starting.count * sizeof(Value *));
     qsort(starting.items, starting.count, sizeof(Value *), compare_starts);
     qsort(ending, starting.count, sizeof(Value *), compare_ends);
-    VECTOR_EACH(value, &starting)
-        (*value)->slot = end_of(*ending) <= start_of(*value) ? (*ending++)->slot : codegen_new_slot(plan->gen);
+    VECTOR_EACH(at, &starting) {
+        Value *value = *at;
+        value->slot =
+            end_of(*ending) <= start_of(value) ? (*ending++)->slot : codegen_new_slot(plan->gen, value->inst->type);
+    }
 }
 
 void slots_assign(Plan *plan)
@@ -123,8 +128,10 @@ void slots_assign(Plan *plan)
         if (value->inst->op == IR_PHI)
             share_with_inputs(plan, value);
     }
-    deal_slots(plan, false);
-    deal_slots(plan, true);
+    for (unsigned size_index = 0; size_index < SLOT_SIZE_COUNT; size_index++) {
+        deal_slots(plan, size_index, false);
+        deal_slots(plan, size_index, true);
+    }
     VECTOR_EACH(value, &plan->spilled)
         (*value)->slot = slot_owner(*value)->slot;
 }

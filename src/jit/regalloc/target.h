@@ -9,17 +9,23 @@
 #include "jit/regalloc/codegen.h"
 
 typedef struct TargetRegisters {
-    RegisterSet integers; /* the allocatable ones */
-    RegisterSet floats;
-    Location integer_scratch; /* target_move leaves these two alone, unless told to write them */
-    Location float_scratch;
+    RegisterSet classes[CLASS_COUNT]; /* the allocatable ones */
+    RegisterSet widest_only;          /* further vector registers, for TY_V512 */
+    Location scratch[CLASS_COUNT];    /* target_move leaves these alone, unless told to write them */
 } TargetRegisters;
 
 extern const TargetRegisters target_registers;
 
 static inline RegisterSet target_class(const Codegen *gen, IrType type)
 {
-    return (ir_is_float(type) ? target_registers.floats : target_registers.integers) & ~gen->withheld;
+    RegisterSet further = type == TY_V512 ? target_registers.widest_only : 0;
+    return (target_registers.classes[register_class(type)] | further) & ~gen->withheld;
+}
+
+static inline RegisterSet target_allocatable(void)
+{
+    const RegisterSet *classes = target_registers.classes;
+    return classes[CLASS_INTEGER] | classes[CLASS_VECTOR] | classes[CLASS_MASK] | target_registers.widest_only;
 }
 
 RegisterSet target_destroyed(const IrInst *inst);

@@ -22,8 +22,14 @@ typedef enum X64Register {
     R14,
     R15,
     XMM0,
-    XMM15 = XMM0 + 15,
-    NO_REGISTER,
+    XMM14 = XMM0 + 14,
+    XMM15,
+    XMM16, /* from here on, only with AVX-512 */
+    XMM31 = XMM0 + 31,
+    K0,
+    K1,
+    K7 = K0 + 7,
+    NO_REGISTER = 64,
     LABEL_BASE, /* as a base: the displacement is a label */
 } X64Register;
 

@@ -5,21 +5,23 @@
 #include "jit/regalloc/journal.h"
 
 #define BIT(reg) ((RegisterSet)1 << (reg))
-#define GENERAL_REGISTERS (BIT(XMM0) - 1)
-#define RESERVED_REGISTERS \
-    (BIT(RSP) | BIT(RBP) | BIT(THREAD_REGISTER) | BIT(ADDRESS_SCRATCH) | BIT(VALUE_SCRATCH) | BIT(FLOAT_SCRATCH))
+#define FROM_TO(first, last) (BIT((last) + 1) - BIT(first))
+#define RESERVED_REGISTERS                                                                                         \
+    (BIT(RSP) | BIT(RBP) | BIT(THREAD_REGISTER) | BIT(ADDRESS_SCRATCH) | BIT(VALUE_SCRATCH) | BIT(FLOAT_SCRATCH) | \
+     BIT(SECOND_FLOAT_SCRATCH) | BIT(K0) | BIT(MASK_SCRATCH))
+#define ALLOCATABLE(first, last) (FROM_TO(first, last) & ~RESERVED_REGISTERS)
 #define KEPT_BY_C (BIT(RBX) | BIT(R12) | BIT(R13) | BIT(R14))
 #define WIDE_PAIR (BIT(RAX) | BIT(RDX))
 
 enum { LOOP_ALIGNMENT = 16 };
 
-_Static_assert((int)XMM0 == FIRST_FLOAT_REGISTER && (int)NO_REGISTER == LOCATION_FOLDED, "a register is a Location");
+_Static_assert((int)K7 + 1 == ALL_REGISTER_COUNT && (int)NO_REGISTER == LOCATION_FOLDED, "a register is a Location");
 
+/* Many instructions cannot name the upper 16 vector registers, but all that work on 64 bytes can. */
 const TargetRegisters target_registers = {
-    .integers = GENERAL_REGISTERS & ~RESERVED_REGISTERS,
-    .floats = ~GENERAL_REGISTERS & ~RESERVED_REGISTERS,
-    .integer_scratch = ADDRESS_SCRATCH,
-    .float_scratch = FLOAT_SCRATCH,
+    .classes = {ALLOCATABLE(RAX, R15), ALLOCATABLE(XMM0, XMM15), ALLOCATABLE(K0, K7)},
+    .widest_only = ALLOCATABLE(XMM16, XMM31),
+    .scratch = {ADDRESS_SCRATCH, SECOND_FLOAT_SCRATCH, MASK_SCRATCH},
 };
 
 /* Phis, arrivals and rematerialized values have no code, and no row. */
@@ -93,7 +95,7 @@ static const struct {
     [IR_CLASS_INIT] = {emit_class_init, 0},
     [IR_ENSURE] = {emit_ensure, 0},
     [IR_COUNT] = {emit_count, 0},
-    [IR_CALL] = {emit_call, ~RESERVED_REGISTERS},
+    [IR_CALL] = {emit_call, ALLOCATABLE(RAX, K7)},
     [IR_JUMP] = {emit_jump, 0},
     [IR_BRANCH] = {emit_branch, 0},
     [IR_SWITCH] = {emit_switch, 0},
@@ -125,10 +127,10 @@ RegisterSet target_destroyed(const IrInst *inst)
 
 static X64Register returned_register(const IrInst *inst, uint32_t index)
 {
-    bool is_float = ir_is_float(inst->inputs[index]->type);
+    bool is_float = ir_is_float_or_vector(inst->inputs[index]->type);
     IrLocation location = {is_float ? PLACE_FLOAT : PLACE_INTEGER, 0};
     for (uint32_t i = 0; i < index; i++)
-        location.index += ir_is_float(inst->inputs[i]->type) == is_float;
+        location.index += ir_is_float_or_vector(inst->inputs[i]->type) == is_float;
     return result_register(location);
 }
 

@@ -1,5 +1,5 @@
 /* jit/x64/emitter.h: turns allocated IR into x86-64 code, for both tiers. Private to this folder.
- * Three registers are never allocated. Forming an address destroys at most ADDRESS_SCRATCH and the flags, so a
+ * The scratch registers are never allocated. Forming an address destroys at most ADDRESS_SCRATCH and the flags, so a
  * sequence can hold a value in VALUE_SCRATCH meanwhile. A result may share its register with an input, so it is
  * written only once the inputs have been read.
  * The code is laid out as: prolog, blocks, slow paths, and if there is data a ud2, then jump tables and constants. */
@@ -12,6 +12,8 @@
 #define ADDRESS_SCRATCH R11
 #define VALUE_SCRATCH R10
 #define FLOAT_SCRATCH XMM15
+#define SECOND_FLOAT_SCRATCH XMM14
+#define MASK_SCRATCH K1
 #define HELPER_REGISTER R11 /* a preserving helper's argument and result */
 #define CELL_REGISTER R10
 
