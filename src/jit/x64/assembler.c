@@ -168,7 +168,9 @@ void x64_vex_op(Assembler *code, X64Insn insn, unsigned size, X64Register reg, X
     unsigned prefix = sized_prefix(row, size);
     X64Vex vex = {
         .extensions = x64_extensions(reg, operand),
-        .prefix = prefix <= OPERAND_SIZE_PREFIX ? prefix != 0 : prefix == SINGLE_PREFIX ? PREFIX_PF3 : PREFIX_PF2,
+        .prefix = prefix <= OPERAND_SIZE_PREFIX ? prefix != 0
+                  : prefix == SINGLE_PREFIX     ? PREFIX_PF3
+                                                : PREFIX_PF2,
         .map = MAP_M0F,
         .source = row.traits & MERGES ? x64_number(source) : 0,
         .w = size == 8 && row.traits & WIDE,
@@ -258,7 +260,10 @@ void x64_clear(Assembler *code, X64Register reg)
 {
     X64Operand itself = x64_register(reg);
     if (reg > XMM15)
-        x64_simd(code, &(X64SimdInsn){.row = reg < K0 ? SIMD_XORPS : SIMD_KXORQ, .width = 16, .reg = reg, .source = reg, .operand = itself});
+        x64_simd(
+            code,
+            &(X64SimdInsn){
+                .row = reg < K0 ? SIMD_XORPS : SIMD_KXORQ, .width = 16, .reg = reg, .source = reg, .operand = itself});
     else
         x64_op(code, reg >= XMM0 ? X64_XORPS : X64_XOR, 4, reg, itself);
 }

@@ -100,7 +100,8 @@ void x64_simd(Assembler *code, const X64SimdInsn *insn)
         at = put_legacy(at, row, insn, is_legacy_blend ? MAP_M0F38 : row->map);
     else
         at = is_evex ? put_evex(at, row, insn) : put_vex(at, row, insn);
-    *at++ = (uint8_t)(is_legacy_blend ? legacy_blend_opcode(insn->row) : (unsigned)(row->opcode + insn->order * ORDER_STEP));
+    *at++ = (uint8_t)(is_legacy_blend ? legacy_blend_opcode(insn->row)
+                                      : (unsigned)(row->opcode + insn->order * ORDER_STEP));
 
     unsigned field = row->traits & SIMD_HAS_DIGIT ? row->traits : insn->reg;
     if (row->form != FORM_BARE)

@@ -38,8 +38,8 @@ const SimdRow simd_rows[SIMD_COUNT] = {
 };
 
 static const uint16_t operations[OPERATION_COUNT][LANE_COUNT] = {
-#define BY_SIGN(name, i8, u8, i16, u16, i32, u32, i64, u64, f32, f64)      \
-    {SIMD_##i8,  SIMD_##u8,  SIMD_##i16, SIMD_##u16, SIMD_##i32, \
+#define BY_SIGN(name, i8, u8, i16, u16, i32, u32, i64, u64, f32, f64) \
+    {SIMD_##i8,  SIMD_##u8,  SIMD_##i16, SIMD_##u16, SIMD_##i32,      \
      SIMD_##u32, SIMD_##i64, SIMD_##u64, SIMD_##f32, SIMD_##f64},
 #include "jit/x64/simd_operations.def"
 #undef BY_SIGN

@@ -185,7 +185,7 @@ static void check_with_registers(X64Simd name, unsigned width, const unsigned nu
     const SimdRow *row = &simd_rows[name];
     X64SimdInsn insn = {.row = name, .width = width, .operand = x64_register(RAX), .immediate = 0x93};
     if (row->traits & SIMD_MEMORY_ONLY)
-        insn.operand = x64_indexed(RAX, row->form == FORM_GATHER ? XMM0 + 1 : NO_REGISTER, 1, 0);
+        insn.operand = x64_indexed(RAX, row->form == FORM_GATHER ? XMM14 : NO_REGISTER, 1, 0);
     insn.source = has_source(row) ? XMM0 + 2 : RAX;
     read_back(&insn);
     EXPECT(&insn, !find_operand(ZYDIS_OPERAND_ENCODING_NDSNDD) == (!has_source(row) || simd_is_legacy(&code, name)));
