@@ -17,12 +17,17 @@ add_compile_definitions(_GNU_SOURCE CLARET_VERSION="${PROJECT_VERSION}")
 add_link_options($<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-pie> LINKER:-z,relro,-z,now,-z,noexecstack)
 include_directories(src include)
 
+# Support files, which src/os/own_files.c finds from the running binary, are built here and installed as a whole.
+set(SUPPORT_FOLDER ${PROJECT_BINARY_DIR}/lib/claret)
+file(MAKE_DIRECTORY ${SUPPORT_FOLDER})
+
 # Linked statically, so that the program needs only the C library. Zydis is opened when --dump first needs it.
 find_library(JSON_C_LIBRARY libjson-c.a REQUIRED)
 find_library(MD_LIBRARY libmd.a REQUIRED)
+find_library(DEFLATE_LIBRARY libdeflate.a REQUIRED)
 
 # One library for each layer, lowest first. A layer links, and may include, only those before it.
-set(below ${JSON_C_LIBRARY} ${MD_LIBRARY} pthread m dl)
+set(below ${JSON_C_LIBRARY} ${MD_LIBRARY} ${DEFLATE_LIBRARY} pthread m dl)
 foreach(layer base os abi metadata types gc jit vm interop trace check corelib host)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${layer}/*.c src/${layer}/*.S)
     add_library(${layer} STATIC ${sources})

@@ -2,6 +2,7 @@
 #include "corelib/entry_points.h"
 #include "corelib/reflection/results.h"
 #include "metadata/blob.h"
+#include "os/packed_files.h"
 #include "types/resolve.h"
 #include "vm/assembly_objects.h"
 #include "vm/member_objects.h"
@@ -60,14 +61,21 @@ static void get_public_key(QCallAssembly target, ObjectHandleOnStack result, Err
     stack_handle_set(result, bytes);
 }
 
+static const char *location_of(const Assembly *assembly)
+{
+    const PackedFile *packed = assembly->path ? packed_files_find(assembly->path) : NULL;
+    return packed && packed->hides_path ? NULL : assembly->path;
+}
+
 static void get_location(QCallAssembly target, StringHandleOnStack result, Error *err)
 {
-    result_set_string(result, target.assembly->path ? target.assembly->path : "", err);
+    const char *path = location_of(target.assembly);
+    result_set_string(result, path ? path : "", err);
 }
 
 static WideBool get_code_base(QCallAssembly target, StringHandleOnStack result, Error *err)
 {
-    if (!target.assembly->path)
+    if (!location_of(target.assembly))
         return false;
     Arena scratch = arena_open();
     result_set_string(result, arena_format(&scratch, "file://%s", target.assembly->path), err);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "metadata/attributes.h"
+#include "os/packed_files.h"
 #include "vm/assembly_objects.h"
 #include "vm/call.h"
 #include "vm/objects.h"
@@ -56,16 +57,25 @@ static void probe_open(Probe *probe)
     *probe = (Probe){.arena = arena_open(), .failures.arena = &probe->arena};
 }
 
+static const char *path_to_open(const char *path, Error *err)
+{
+    const PackedFile *packed = packed_files_find(path);
+    if (packed)
+        return packed_file_as_library(packed, err);
+    return strcmp(path, "libc") == 0 ? LIBC_SO : path; /* "libc.so" is a linker script, where it exists at all */
+}
+
 static void try_path(Probe *probe, const char *path)
 {
     if (probe->library)
         return;
     Thread *self = thread_self();
     ThreadMode former = thread_switch_mode(self, MODE_NATIVE);
-    /* "libc.so" is a linker script, where it exists at all. */
-    probe->library = dlopen(strcmp(path, "libc") == 0 ? LIBC_SO : path, RTLD_LAZY);
+    Error err;
+    const char *real_path = path_to_open(path, &err);
+    probe->library = real_path ? dlopen(real_path, RTLD_LAZY) : NULL;
     if (!probe->library)
-        text_format(&probe->failures, "\n%s", dlerror());
+        text_format(&probe->failures, "\n%s", real_path ? dlerror() : err.message);
     thread_switch_mode(self, former);
 }
 

@@ -1,6 +1,7 @@
 #include "metadata/pe.h"
 
 #include "metadata/bytes.h"
+#include "os/packed_files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -172,15 +173,23 @@ static bool map_file(int descriptor, const char *path, Bytes *file, Error *err)
     return true;
 }
 
-bool pe_open_file(PeImage *image, const char *path, Error *err)
+static bool map_path(const char *path, Bytes *file, Error *err)
 {
+    const PackedFile *packed = packed_files_find(path);
+    if (packed)
+        return packed_file_map(packed, file, err);
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* a named pipe must not block us */
     if (descriptor < 0)
         return cannot_read(path, errno, err);
-    Bytes file = {0};
-    bool mapped = map_file(descriptor, path, &file, err);
+    bool mapped = map_file(descriptor, path, file, err);
     close(descriptor);
-    if (!mapped)
+    return mapped;
+}
+
+bool pe_open_file(PeImage *image, const char *path, Error *err)
+{
+    Bytes file = {0};
+    if (!map_path(path, &file, err))
         return false;
     bool opened = pe_open_memory(image, path, file, err);
     image->is_mapped = true;
@@ -192,7 +201,7 @@ bool pe_open_file(PeImage *image, const char *path, Error *err)
 void pe_close(PeImage *image)
 {
     if (image->is_mapped)
-        munmap((void *)image->file.data, image->file.size);
+        file_unmap(image->file);
     *image = (PeImage){0};
 }
 

@@ -1,6 +1,8 @@
 #include "os/files.h"
 
 #include "base/text.h"
+#include "os/memory.h"
+#include "os/packed_files.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -15,7 +17,7 @@
 bool file_exists(const char *path)
 {
     struct stat status;
-    return stat(path, &status) == 0 && !S_ISDIR(status.st_mode);
+    return packed_files_find(path) || (stat(path, &status) == 0 && !S_ISDIR(status.st_mode));
 }
 
 bool folder_exists(const char *path)
@@ -51,6 +53,9 @@ static int map_descriptor(int descriptor, Bytes *contents)
 
 bool file_map(const char *path, Bytes *contents, Error *err)
 {
+    const PackedFile *packed = packed_files_find(path);
+    if (packed)
+        return packed_file_map(packed, contents, err);
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return fail_to_read(path, errno, err);
@@ -61,8 +66,9 @@ bool file_map(const char *path, Bytes *contents, Error *err)
 
 void file_unmap(Bytes contents)
 {
+    size_t lead = (uintptr_t)contents.data % MEMORY_PAGE_SIZE;
     if (contents.size)
-        munmap((void *)contents.data, contents.size);
+        munmap((void *)(contents.data - lead), lead + contents.size);
 }
 
 /* Returns 0 or an errno value. */
@@ -80,8 +86,22 @@ static int read_descriptor(int descriptor, Text *text)
     }
 }
 
+static bool read_packed(Arena *arena, const PackedFile *file, Bytes *contents, Error *err)
+{
+    Bytes view;
+    if (!packed_file_map(file, &view, err))
+        return false;
+    *contents = (Bytes){(const uint8_t *)arena_substring(arena, view.size ? (const char *)view.data : "", view.size),
+                        view.size};
+    file_unmap(view);
+    return true;
+}
+
 bool file_read(Arena *arena, const char *path, Bytes *contents, Error *err)
 {
+    const PackedFile *packed = packed_files_find(path);
+    if (packed)
+        return read_packed(arena, packed, contents, err);
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return fail_to_read(path, errno, err);
@@ -108,6 +128,7 @@ Strings folder_list(Arena *arena, const char *path)
             VECTOR_PUSH(arena, &names, arena_string(arena, entry->d_name));
     }
     closedir(folder);
+    packed_files_list(arena, path, &names);
     if (names.count)
         qsort(names.items, names.count, sizeof *names.items, compare_names);
     return names;
@@ -127,6 +148,8 @@ char *path_join(Arena *arena, const char *folder, const char *name)
 char *path_resolve(Arena *arena, const char *path)
 {
     char resolved[PATH_MAX];
+    if (packed_files_find(path))
+        return arena_string(arena, path);
     return realpath(path, resolved) ? arena_string(arena, resolved) : NULL;
 }
 

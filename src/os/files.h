@@ -1,4 +1,5 @@
-/* os/files.h: reading files and folders, and taking paths apart. Symbolic links are followed.
+/* os/files.h: reading files and folders, and taking paths apart. Symbolic links are followed, and
+ * packed files (os/packed_files.h) are seen.
  * A failure is ERR_FILE_NOT_FOUND or ERR_FILE_LOAD, with the path as its subject. Threads: any. */
 #pragma once
 

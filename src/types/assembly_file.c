@@ -1,6 +1,7 @@
 #include "types/assembly_file.h"
 
 #include "metadata/attributes.h"
+#include "os/packed_files.h"
 #include "types/assembly_names.def"
 
 #include <stdlib.h>
@@ -125,6 +126,27 @@ static void close_module(void *data)
     pe_close(&module->image);
 }
 
+static void unmap_symbols(void *symbols)
+{
+    file_unmap(*(const Bytes *)symbols);
+}
+
+/* The class library would look for them on the disk. */
+static void attach_packed_symbols(Module *module, const char *path)
+{
+    Arena scratch = arena_open();
+    const PackedFile *file =
+        packed_files_find(arena_format(&scratch, "%s.pdb", path_without_extension(&scratch, path)));
+    arena_close(&scratch);
+    Bytes symbols;
+    Error ignored;
+    if (!file || !packed_file_map(file, &symbols, &ignored))
+        return;
+    Bytes *kept = loader_copy(module->loader, &symbols, sizeof symbols);
+    module->symbols = kept;
+    loader_on_free(module->loader, unmap_symbols, kept);
+}
+
 Assembly *assembly_file_adopt(AssemblyFile *file, Loader *loader, LoadContext *context)
 {
     Assembly *assembly = LOADER_NEW(loader, Assembly);
@@ -137,5 +159,7 @@ Assembly *assembly_file_adopt(AssemblyFile *file, Loader *loader, LoadContext *c
     loader_adopt_memory(loader, file->image.file); /* a span of constant data points into it */
     loader_on_free(loader, free, file->copy);
     loader_on_free(loader, close_module, assembly->module);
+    if (file->path && packed_files_find(file->path))
+        attach_packed_symbols(assembly->module, file->path);
     return assembly;
 }

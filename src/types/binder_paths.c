@@ -3,8 +3,6 @@
 #include "base/any_case.h"
 #include "os/files.h"
 
-#include <unistd.h>
-
 typedef struct TrustedFile {
     const char *name;
     const char *path;
@@ -55,7 +53,7 @@ static const char *probe(Arena *arena, const Strings *folders, const char *relat
     VECTOR_EACH(folder, folders) {
         const char *separator = (*folder)[strlen(*folder) - 1] == '/' ? "" : "/";
         const char *path = arena_format(arena, "%s%s%s", *folder, separator, relative_path);
-        if (access(path, F_OK) == 0)
+        if (file_exists(path))
             return path;
     }
     return NULL;
