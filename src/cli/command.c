@@ -1,5 +1,6 @@
 #include "cli/command.h"
 
+#include "host/program.h"
 #include "host/run.h"
 #include "vm/shadow_stack.h"
 
@@ -36,7 +37,7 @@ int command_run_application(const Invocation *invocation, bool (*prepare)(const 
     const char *path = invocation->operands[0];
     Error err;
     error_clear(&err);
-    if (application_resolve(invocation->arena, path, &application, &err)) {
+    if (program_resolve(invocation->arena, path, &application, &err)) {
         shadow_stack_request(&application.native_folders);
         if (!prepare || prepare(&application, &err))
             host_run(&application, invocation->operand_count - 1, invocation->operands + 1, &err);

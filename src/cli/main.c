@@ -3,7 +3,9 @@
 #include "base/options.h"
 #include "cli/command.h"
 #include "cli/help.h"
+#include "cli/published_main.h"
 #include "host/launch.h"
+#include "host/publish/published.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -139,6 +141,8 @@ static bool parse(const Command *command, char **words, char **position, Invocat
 int main(int argc, char **argv)
 {
     char **words = argv + (argc > 0);
+    if (published_is_running())
+        return published_main(words, count_words(words));
     char **position = NULL;
     const Command *command = find_command(words, &position);
     Invocation invocation = {.arena = &storage, .operands = ARENA_ARRAY(&storage, char *, 2)};

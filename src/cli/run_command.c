@@ -8,7 +8,7 @@ static int run(const Invocation *invocation)
 
 const Command run_command = {
     .usage = "[options] app.dll [arguments]",
-    .summary = "run a .NET 10 application",
+    .summary = "run an assembly, a launcher, a bundle or a .cs file",
     .form = OPERANDS_RUN,
     .run = run,
 };

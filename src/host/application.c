@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define CORELIB_FILE "System.Private.CoreLib.dll"
+#define NATIVE_FOLDERS_PROPERTY "NATIVE_DLL_SEARCH_DIRECTORIES"
 
 static const char *companion_file(Arena *arena, const Application *application, const char *suffix)
 {
@@ -141,7 +141,7 @@ static void set_path_properties(Arena *arena, Application *application, const St
 {
     const Property settings[] = {
         {"TRUSTED_PLATFORM_ASSEMBLIES", search_paths_join(arena, &application->trusted_assemblies, ":", "")},
-        {"NATIVE_DLL_SEARCH_DIRECTORIES", search_paths_join(arena, &application->native_folders, "", "/:")},
+        {NATIVE_FOLDERS_PROPERTY, search_paths_join(arena, &application->native_folders, "", "/:")},
         {"PLATFORM_RESOURCE_ROOTS", search_paths_join(arena, &application->resource_folders, "", "/:")},
         {"APP_CONTEXT_BASE_DIRECTORY", path_join(arena, application->folder, "")},
         {"APP_CONTEXT_DEPS_FILES", search_paths_join(arena, manifests, ";", "")},
@@ -164,6 +164,21 @@ static void add_startup_hooks(Arena *arena, Properties *properties)
                    configured ? arena_format(arena, "%s:%s", hooks, configured) : hooks);
 }
 
+void application_set_properties(Arena *arena, Application *application, const Strings *manifests, const Strings *probed)
+{
+    VECTOR_EACH(setting, &application->settings)
+        VECTOR_PUSH(arena, &application->properties, *setting);
+    set_path_properties(arena, application, manifests, probed);
+    add_startup_hooks(arena, &application->properties);
+}
+
+void application_add_native_folder(Arena *arena, Application *application, const char *folder)
+{
+    VECTOR_PUSH(arena, &application->native_folders, folder);
+    properties_set(arena, &application->properties, NATIVE_FOLDERS_PROPERTY,
+                   search_paths_join(arena, &application->native_folders, "", "/:"));
+}
+
 bool application_resolve(Arena *arena, const char *path, Application *application, Error *err)
 {
     *application = (Application){.path = path_resolve(arena, path)};
@@ -184,8 +199,7 @@ bool application_resolve(Arena *arena, const char *path, Application *applicatio
     SearchPaths paths = {.arena = arena, .probing_folders = application->package_folders};
     if (!find_assets(&paths, application, &manifests, err))
         return false;
-    application->properties = config.properties;
-    set_path_properties(arena, application, &manifests, &probed);
-    add_startup_hooks(arena, &application->properties);
+    application->settings = config.properties;
+    application_set_properties(arena, application, &manifests, &probed);
     return true;
 }

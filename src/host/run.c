@@ -84,7 +84,8 @@ bool host_execute(Thread *self, const Application *application, int argument_cou
     if (!module)
         return false;
     GcScope scope = gc_scope_open(self);
-    Handle main_arguments = gc_root(self, runtime_set_command_line(application->path, argument_count, arguments));
+    const char *command = application->executable ? application->executable : application->path;
+    Handle main_arguments = gc_root(self, runtime_set_command_line(command, argument_count, arguments));
     runtime_run_startup_hooks(&application->properties);
     run_main(self, module, main_arguments, err);
     gc_scope_close(self, scope);

@@ -1,6 +1,7 @@
 #include "metadata/pe.h"
 
 #include "metadata/bytes.h"
+#include "metadata/pe_layout.h"
 #include "os/packed_files.h"
 
 #include <errno.h>
@@ -10,38 +11,6 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-/* Sizes of the headers, and offsets within them. */
-enum {
-    DOS_HEADER_SIZE = 64,
-    DOS_SIGNATURE = 0x5A4D,
-    DOS_PE_OFFSET = 60,
-    PE_HEADER_SIZE = 24,
-    PE_SIGNATURE = 0x4550,
-    PE_MACHINE = 4,
-    PE_SECTION_COUNT = 6,
-    PE_OPTIONAL_SIZE = 20,
-    OPTIONAL_MAGIC_32 = 0x10B,
-    OPTIONAL_MAGIC_64 = 0x20B,
-    OPTIONAL_CLI_DIRECTORY_32 = 208,
-    OPTIONAL_CLI_DIRECTORY_64 = 224,
-    DIRECTORY_SIZE = 8,
-    SECTION_SIZE = 40,
-    SECTION_RVA = 12,
-    SECTION_RAW_SIZE = 16,
-    SECTION_RAW_OFFSET = 20,
-    CLI_HEADER_SIZE = 72,
-    CLI_METADATA = 8,
-    CLI_FLAGS = 16,
-    CLI_ENTRY_POINT = 20,
-    CLI_RESOURCES = 24,
-    CLI_NATIVE_HEADER = 64,
-    READY_TO_RUN_HEADER_SIZE = 12,
-    READY_TO_RUN_SIGNATURE = 0x525452,
-    READY_TO_RUN_FLAGS = 8,
-    READY_TO_RUN_NEUTRAL_SOURCE = 0x1,
-    READY_TO_RUN_LINUX_MARK = 0x7B79,
-};
 
 bool pe_bad_image(const char *name, Error *err, const char *format, ...)
 {

@@ -1,0 +1,48 @@
+/* cli/publish_command.c: `claret publish`. */
+#include "cli/command.h"
+#include "host/program.h"
+#include "host/publish/publish.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static Strings outputs;
+static PublishRequest request;
+
+static const CommandOption own_options[] = {
+    {"-o", "FILE", "the executable to write", &outputs},
+    {"--keep", "PATTERN", "also pack the framework assemblies of these names; '*' is all", &request.patterns},
+    {"--plugin", "FILE", "also pack the framework assemblies that this plugin needs", &request.plugins},
+    {0},
+};
+
+static int run(const Invocation *invocation)
+{
+    request.output = command_value(&outputs);
+    if (!request.output)
+        return command_misuse("publish needs -o FILE");
+    if (invocation->training)
+        return command_misuse("publish makes no image, so it takes no training arguments");
+    request.options = invocation->runtime_options;
+    Application application;
+    PublishTotals totals;
+    Error err;
+    error_clear(&err);
+    if (!program_resolve(invocation->arena, invocation->operands[0], &application, &err) ||
+        !publish(invocation->arena, &application, &request, &totals, &err)) {
+        fprintf(stderr, "claret: cannot publish %s: %s\n", invocation->operands[0], err.message);
+        return EXIT_FAILURE;
+    }
+    fprintf(stderr, "claret: wrote %s: %.1f MB, with %u assemblies\n", request.output, (double)totals.size / 1e6,
+            totals.assembly_count);
+    return EXIT_SUCCESS;
+}
+
+const Command publish_command = {
+    .name = "publish",
+    .usage = "app.dll -o FILE [-- arguments]",
+    .summary = "write one executable that needs no .NET",
+    .form = OPERANDS_BUILD,
+    .options = own_options,
+    .run = run,
+};
