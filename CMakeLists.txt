@@ -15,6 +15,12 @@ add_compile_options(-fPIC -ftls-model=initial-exec -fno-strict-aliasing -fno-omi
     "$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-Wstrict-prototypes;-Wmissing-prototypes;-Werror>")
 add_compile_definitions(_GNU_SOURCE CLARET_VERSION="${PROJECT_VERSION}")
 add_link_options($<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-pie> LINKER:-z,relro,-z,now,-z,noexecstack)
+# The linker drops the CET notes if one input lacks them, as Debian's start-up files do. Those and our static libraries
+# are plain C, so the note for shadow stacks is true regardless; the one for endbr64 is left to the toolchain.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    add_compile_options(-fcf-protection=full)
+    add_link_options(LINKER:-z,shstk)
+endif()
 include_directories(src include)
 
 # Support files, which src/os/own_files.c finds from the running binary, are built here and installed as a whole.

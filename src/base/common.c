@@ -1,5 +1,6 @@
 #include "base/common.h"
 
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,5 +27,6 @@ void fatal(const char *format, ...)
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     print_unlocked("claret: %s\n", message);
+    (void)signal(SIGABRT, SIG_DFL); /* it has been reported */
     abort();
 }

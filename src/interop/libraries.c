@@ -5,6 +5,7 @@
 #include "os/packed_files.h"
 #include "vm/assembly_objects.h"
 #include "vm/call.h"
+#include "vm/call_guard.h"
 #include "vm/objects.h"
 #include "vm/statics.h"
 
@@ -241,6 +242,7 @@ bool library_free(void *library, Error *err)
     Thread *self = thread_self();
     ThreadMode former = thread_switch_mode(self, MODE_NATIVE);
     bool freed = dlclose(library) == 0 || error_set(err, ERR_INVALID_OPERATION, "%s", dlerror());
+    call_guard_forget_natives();
     thread_switch_mode(self, former);
     return freed;
 }

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -58,4 +59,16 @@ bool os_is_function(const void *address)
     dl_iterate_phdr(search_object, &search);
     Dl_info symbol;
     return search.is_listed || (search.is_code && dladdr(address, &symbol) && symbol.dli_saddr == address);
+}
+
+void os_describe_code(const void *address, char *text, size_t capacity)
+{
+    Dl_info found;
+    if (!dladdr(address, &found))
+        *text = 0;
+    else if (found.dli_sname)
+        (void)snprintf(text, capacity, " (%s+%#tx in %s)", found.dli_sname,
+                       (const char *)address - (char *)found.dli_saddr, found.dli_fname);
+    else
+        (void)snprintf(text, capacity, " (%s+%#tx)", found.dli_fname, (const char *)address - (char *)found.dli_fbase);
 }

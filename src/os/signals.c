@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <ucontext.h>
+#include <unistd.h>
 
 #include "os/memory.h"
 
@@ -69,6 +70,27 @@ static void on_signal(int number, siginfo_t *info, void *context)
     errno = saved_errno;
 }
 
+/* A handler that was installed later may pass the signal on to this one, and then decides what becomes of it. */
+static void on_abort(int number, siginfo_t *info, MAYBE_UNUSED void *context)
+{
+    struct sigaction current;
+    if (sigaction(number, NULL, &current) != 0 || current.sa_sigaction != on_abort)
+        return;
+    set_disposition(number, SIG_DFL);
+    if (info->si_code == SI_TKILL && info->si_pid == getpid())
+        fault_handlers->report_abort();
+    (void)raise(number);
+}
+
+static void watch_for_abort(void)
+{
+    struct sigaction action;
+    if (sigaction(SIGABRT, NULL, &action) != 0 || action.sa_handler != SIG_DFL)
+        return;
+    action = (struct sigaction){.sa_sigaction = on_abort, .sa_flags = SA_SIGINFO | SA_ONSTACK};
+    sigaction(SIGABRT, &action, NULL);
+}
+
 void signals_start(const FaultHandlers *handlers)
 {
     fault_handlers = handlers;
@@ -76,6 +98,7 @@ void signals_start(const FaultHandlers *handlers)
     for (size_t i = 0; i < COUNT_OF(fault_signals); i++)
         sigaction(fault_signals[i].number, &action, &fault_signals[i].previous);
     set_disposition(SIGPIPE, SIG_IGN);
+    watch_for_abort();
 }
 
 void *signals_open_fault_stack(void)

@@ -24,6 +24,7 @@ typedef struct Fault {
 typedef struct FaultHandlers {
     bool (*handle)(Fault *fault);
     void (*report_crash)(const Fault *fault); /* nobody wants the fault, and the process is about to end */
+    void (*report_abort)(void); /* this thread has called abort(), other than through signals_abort or fatal */
 } FaultHandlers;
 
 /* `handlers` must outlive the process's threads. Also makes writes to a closed pipe fail instead of killing us. */

@@ -1,8 +1,8 @@
 #include "vm/faults.h"
 
-#include <stdio.h>
-
 #include "base/vector.h"
+#include "os/functions.h"
+#include "os/memory.h"
 #include "os/signals.h"
 #include "types/names.h"
 #include "vm/code_table.h"
@@ -14,10 +14,16 @@ enum {
     OVERFLOW_REACH = 1 << 20, /* how far below a stack a frame that overflows it may first touch memory */
     LONGEST_FOLDED_CYCLE = 32,
     FEWEST_FOLDED_REPEATS = 3,
+    LONGEST_PLACE = 512,
 };
 
-/* Unbuffered, and without the lock of `stderr`, which the thread that crashed may hold. */
-enum { STANDARD_ERROR = 2 };
+static void *map_pages(MAYBE_UNUSED const ArenaSource *source, size_t size)
+{
+    return memory_map(size);
+}
+
+/* The thread that crashed may hold the lock of malloc or of `stderr`, so a report uses neither. */
+static const ArenaSource fresh_pages = {.acquire = map_pages, .release = memory_unmap};
 
 void (*faults_observer)(const void *address, bool is_managed);
 
@@ -25,7 +31,7 @@ void (*faults_observer)(const void *address, bool is_managed);
 static void print_methods(Arena *arena, Method *const *methods, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++)
-        dprintf(STANDARD_ERROR, "   at %s\n", names_method_with_parameters(arena, methods[i]));
+        print_unlocked("   at %s\n", names_method_with_parameters(arena, methods[i]));
 }
 
 /* How many times the first `length` methods come in a row. */
@@ -51,10 +57,10 @@ static uint32_t print_folded(Arena *arena, Method *const *methods, uint32_t coun
         }
     }
     if (best_repeats > 1)
-        dprintf(STANDARD_ERROR, "Repeated %u times:\n%s", best_repeats, rule);
+        print_unlocked("Repeated %u times:\n%s", best_repeats, rule);
     print_methods(arena, methods, best_length);
     if (best_repeats > 1)
-        dprintf(STANDARD_ERROR, "%s", rule);
+        print_unlocked("%s", rule);
     return best_length * best_repeats;
 }
 
@@ -68,7 +74,7 @@ static void print_frames(Arena *arena, MethodList methods)
 
 void faults_print_callers(const uint8_t *const *return_addresses, size_t count)
 {
-    Arena scratch = arena_open();
+    Arena scratch = arena_open_from(&fresh_pages);
     MethodList methods = {0};
     for (size_t i = 0; i < count; i++) {
         InlineWalk walk = inline_walk_open(code_table_find(return_addresses[i] - 1), return_addresses[i]);
@@ -81,7 +87,7 @@ void faults_print_callers(const uint8_t *const *return_addresses, size_t count)
 
 void faults_print_stack(const Thread *self)
 {
-    Arena scratch = arena_open();
+    Arena scratch = arena_open_from(&fresh_pages);
     MethodList methods = {0};
     LogicalWalk walk = logical_walk_open(self);
     for (LogicalFrame frame; logical_walk_next(&walk, &frame);)
@@ -92,7 +98,7 @@ void faults_print_stack(const Thread *self)
 
 void faults_report_stack_overflow(const Thread *self)
 {
-    dprintf(STANDARD_ERROR, "Stack overflow.\n");
+    print_unlocked("Stack overflow.\n");
     faults_print_stack(self);
     signals_abort();
 }
@@ -148,13 +154,13 @@ static bool handle_fault(Fault *fault)
 static void report_managed_crash(Thread *self, const Fault *fault, const Code *code)
 {
     if (fault->kind == FAULT_MEMORY)
-        dprintf(STANDARD_ERROR, "Fatal error.\nSystem.AccessViolationException: Attempted to read or write protected "
-                                "memory. This is often an indication that other memory is corrupt.\n");
+        print_unlocked("Fatal error.\nSystem.AccessViolationException: Attempted to read or write protected "
+                       "memory. This is often an indication that other memory is corrupt.\n");
     else
-        dprintf(STANDARD_ERROR, "Fatal error.\nThe processor refused an instruction.\n");
-    dprintf(STANDARD_ERROR, "   (address %#zx, at offset %#zx of the %s code that starts at %p)\n", fault->address,
-            fault->pc - (uintptr_t)code->start, code->tier == TIER_BASELINE ? "baseline" : "optimized",
-            (const void *)code->start);
+        print_unlocked("Fatal error.\nThe processor refused an instruction.\n");
+    print_unlocked("   (address %#zx, at offset %#zx of the %s code that starts at %p)\n", fault->address,
+                   fault->pc - (uintptr_t)code->start, code->tier == TIER_BASELINE ? "baseline" : "optimized",
+                   (const void *)code->start);
     self->mutator.anchor = stub_support_fault_anchor(fault);
     faults_print_stack(self);
     signals_abort();
@@ -164,8 +170,8 @@ static void report_managed_crash(Thread *self, const Fault *fault, const Code *c
 static void report_refused_return(const Fault *fault)
 {
     const uint8_t *after = (const uint8_t *)fault->pc + 1;
-    dprintf(STANDARD_ERROR,
-            "Fatal error.\nA return address was overwritten: the processor refused the return at %#zx.\n", fault->pc);
+    print_unlocked("Fatal error.\nA return address was overwritten: the processor refused the return at %#zx.\n",
+                   fault->pc);
     if (code_table_find(after - 1))
         faults_print_callers(&after, 1);
 }
@@ -180,13 +186,24 @@ static void report_crash(const Fault *fault)
     const Code *code = self ? code_table_find((const void *)fault->pc) : NULL;
     if (code)
         report_managed_crash(self, fault, code);
-    dprintf(STANDARD_ERROR, "Fatal error.\nNative code at %#zx faulted on address %#zx.\n", fault->pc, fault->address);
+    char place[LONGEST_PLACE];
+    os_describe_code((const void *)fault->pc, place, sizeof place);
+    print_unlocked("Fatal error.\nNative code at %#zx%s faulted on address %#zx.\n", fault->pc, place, fault->address);
     if (self)
         faults_print_stack(self);
 }
 
+static void report_abort(void)
+{
+    const Thread *self = thread_self();
+    if (!self || !self->mutator.anchor.pc)
+        return;
+    print_unlocked("Fatal error.\nNative code called abort().\n");
+    faults_print_stack(self);
+}
+
 void faults_start(void)
 {
-    static const FaultHandlers handlers = {handle_fault, report_crash};
+    static const FaultHandlers handlers = {handle_fault, report_crash, report_abort};
     signals_start(&handlers);
 }

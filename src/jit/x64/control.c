@@ -1,5 +1,6 @@
 /* Comparisons, and what is decided by them. */
 #include "jit/x64/emitter.h"
+#include "jit/x64/guards.h"
 
 static const uint8_t integer_conditions[] = {
     [IR_EQ] = CC_EQUAL,        [IR_NE] = CC_NOT_EQUAL, [IR_LT] = CC_LESS,   [IR_GE] = CC_GREATER_EQUAL,
@@ -158,6 +159,7 @@ void emit_switch(Emitter *emitter, const IrInst *inst, MAYBE_UNUSED X64Register 
     x64_op(code, X64_LEA, 8, ADDRESS_SCRATCH, x64_at_label(table));
     x64_op(code, X64_MOVSXD, 8, VALUE_SCRATCH, x64_indexed(ADDRESS_SCRATCH, VALUE_SCRATCH, sizeof(int32_t), 0));
     x64_op(code, X64_ADD, 8, VALUE_SCRATCH, x64_register(ADDRESS_SCRATCH));
+    emit_untracked_prefix(emitter);
     x64_unary(code, X64_JMP, 4, x64_register(VALUE_SCRATCH));
 }
 

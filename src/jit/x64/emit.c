@@ -1,6 +1,7 @@
 /* What jit/regalloc/target.h asks of x86-64: the demands of each operation, and the function that emits it. */
 #include "base/options.h"
 #include "jit/x64/emitter.h"
+#include "jit/x64/guards.h"
 
 #include "jit/regalloc/journal.h"
 
@@ -198,8 +199,10 @@ void target_begin_block(Codegen *gen, uint32_t layout_index, bool is_hot_loop_he
         align_loop(&emitter->code);
     x64_bind(&emitter->code, block->id);
     /* A filter is called, and this aligns the stack again. */
-    if (block->flags & BLOCK_FILTER_ENTRY)
+    if (block->flags & BLOCK_FILTER_ENTRY) {
         x64_unary(&emitter->code, X64_PUSH, 4, x64_register(RBP));
+        emit_shadow_push(emitter, RSP, VALUE_SCRATCH);
+    }
 }
 
 static void emit_and_record(Emitter *emitter, const IrInst *inst, Location result)
