@@ -2,6 +2,7 @@
 #include "jit/x64/emitter.h"
 
 #include "jit/regalloc/moves.h"
+#include "jit/x64/guards.h"
 
 enum { UNROLLED_SLIDE_LIMIT = 128 };
 
@@ -65,7 +66,7 @@ static X64Operand managed_target(Emitter *emitter, const IrCall *call)
         return x64_displaced(emit_absolute(emitter, call->target, CELL_REGISTER), offsetof(Cell, code));
     if (call->target)
         x64_move_constant(&emitter->code, CELL_REGISTER, (intptr_t)call->target);
-    return x64_memory(CELL_REGISTER, offsetof(Cell, code));
+    return is_guarded(call) ? guard_for(emitter, call) : x64_memory(CELL_REGISTER, offsetof(Cell, code));
 }
 
 void emit_return_address(Emitter *emitter, Safepoint live)
@@ -126,7 +127,7 @@ static void call_c(Emitter *emitter, const IrInst *inst, uint32_t vector_count)
         enter_native_mode(emitter);
     X64Operand target =
         call->target ? emit_absolute(emitter, call->target, CELL_REGISTER) : x64_register(CELL_REGISTER);
-    x64_unary(code, X64_CALL, 4, target);
+    x64_unary(code, X64_CALL, 4, is_guarded(call) ? guard_for(emitter, call) : target);
     x64_bind(code, return_address);
     emit_return_address(emitter, call->kind == CALL_LEAF ? (Safepoint){0} : emitter->gen.live);
     if (call->stack_bytes)
@@ -194,6 +195,7 @@ void emit_tail_call(Emitter *emitter, const IrInst *inst, MAYBE_UNUSED X64Regist
 {
     uint32_t incoming = emitter->gen.function->stack_argument_bytes;
     pass_arguments(emitter, inst);
+    emit_shadow_pop(emitter, RBP, RAX);
     if (incoming || inst->call->stack_bytes)
         replace_frame(emitter, (int32_t)incoming, (int32_t)inst->call->stack_bytes);
     else
