@@ -1,6 +1,9 @@
 /* Integer and floating-point arithmetic. */
 #include "jit/x64/emitter.h"
 
+#include "jit/x64/simd.h"
+#include "os/cpu.h"
+
 static const uint8_t integer_insns[IR_OP_COUNT] = {
     [IR_ADD] = X64_ADD,
     [IR_ADD_OVF] = X64_ADD,
@@ -79,6 +82,10 @@ void emit_binary(Emitter *emitter, const IrInst *inst, X64Register result)
     X64Operand right = emit_operand(emitter, inst->inputs[!swapped], VALUE_SCRATCH);
     if (emit_as_address(emitter, inst, result, location_of(emitter, left), right))
         return;
+    if (ir_is_float(inst->type) && code->uses_vex && location_is_register(location_of(emitter, left))) {
+        x64_vex_op(code, insn, size_of(inst), result, (X64Register)location_of(emitter, left), right);
+        return;
+    }
     if (insn == X64_IMUL && right.kind == OPERAND_IMMEDIATE) {
         X64Operand factor = emit_register_or_memory(emitter, left, VALUE_SCRATCH);
         x64_encode(code, X64_IMUL_IMMEDIATE, size_of(inst), result, factor, right.value);
@@ -158,8 +165,29 @@ static void shift_by_constant(Emitter *emitter, const IrInst *inst, X64Register 
         x64_op(&emitter->code, X64_LEA, size_of(inst), result, twice);
         return;
     }
+    if (inst->op == IR_ROTATE_LEFT && value != (Location)result && cpu_has(CPU_BMI2)) {
+        X64SimdInsn insn = {.row = SIMD_RORX, .width = size_of(inst), .reg = result};
+        insn.operand = emit_register_or_memory(emitter, inst->inputs[0], VALUE_SCRATCH);
+        insn.immediate = (uint8_t)(-count & (size_of(inst) * 8 - 1));
+        x64_simd(&emitter->code, &insn);
+        return;
+    }
     emit_into(emitter, result, inst->inputs[0]);
     x64_with_immediate(&emitter->code, arithmetic_insn(inst) + 1, size_of(inst), x64_register(result), count);
+}
+
+bool shift_needs_rcx(const IrInst *inst)
+{
+    return inst->inputs[1]->op != IR_CONST && (inst->op == IR_ROTATE_LEFT || !cpu_has(CPU_BMI2));
+}
+
+static void shift_by_any_register(Emitter *emitter, const IrInst *inst, X64Register result)
+{
+    X64Simd row = inst->op == IR_SHL ? SIMD_SHLX : inst->op == IR_SHR ? SIMD_SARX : SIMD_SHRX;
+    X64SimdInsn insn = {.row = row, .width = size_of(inst), .reg = result};
+    insn.source = emit_in_register(emitter, inst->inputs[1], VALUE_SCRATCH);
+    insn.operand = emit_register_or_memory(emitter, inst->inputs[0], ADDRESS_SCRATCH);
+    x64_simd(&emitter->code, &insn);
 }
 
 void emit_shift(Emitter *emitter, const IrInst *inst, X64Register result)
@@ -167,6 +195,10 @@ void emit_shift(Emitter *emitter, const IrInst *inst, X64Register result)
     const IrInst *count = inst->inputs[1];
     if (count->op == IR_CONST) {
         shift_by_constant(emitter, inst, result, (unsigned)count->integer & (size_of(inst) * 8 - 1));
+        return;
+    }
+    if (!shift_needs_rcx(inst)) {
+        shift_by_any_register(emitter, inst, result);
         return;
     }
     X64Register work = result == RCX || location_of(emitter, count) == (Location)result ? VALUE_SCRATCH : result;

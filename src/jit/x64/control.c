@@ -66,6 +66,8 @@ static X64Condition compare(Emitter *emitter, const IrInst *inst, IrCondition co
         return compare_floats(emitter, inst, condition);
     bool swapped = inst->inputs[0]->op == IR_CONST;
     const IrInst *left = inst->inputs[swapped];
+    if (left->op == IR_MACHINE && location_of(emitter, left) == LOCATION_FOLDED)
+        return emit_machine_test(emitter, left) ^ (condition == IR_EQ);
     if (left->op == IR_AND && location_of(emitter, left) == LOCATION_FOLDED)
         set_flags(emitter, X64_TEST, left->inputs[0], left->inputs[1]);
     else

@@ -70,6 +70,9 @@ static const struct {
     [IR_FLOAT_TO_FLOAT] = {emit_float_to_float, 0},
     [IR_BITCAST] = {emit_bitcast, 0},
     [IR_RETYPE] = {emit_copy_of_input, 0},
+    [IR_MACHINE] = {emit_machine, 0},
+    [IR_MACHINE_LOAD] = {emit_machine, 0},
+    [IR_MACHINE_STORE] = {emit_machine, 0},
     [IR_COMPARE] = {emit_compare, 0},
     [IR_SELECT] = {emit_select, 0},
     [IR_NULL_CHECK] = {emit_null_check, 0},
@@ -115,8 +118,8 @@ RegisterSet target_destroyed(const IrInst *inst)
 {
     RegisterSet destroyed = operations[inst->op].destroyed;
     if (!destroyed)
-        return 0;
-    if (operations[inst->op].emit == emit_shift && inst->inputs[1]->op == IR_CONST)
+        return operations[inst->op].emit == emit_machine ? machine_destroyed(inst) : 0;
+    if (operations[inst->op].emit == emit_shift && !shift_needs_rcx(inst))
         return 0;
     if (inst->op == IR_COPY && !copy_needs_rax(inst->shape))
         return 0;
@@ -143,7 +146,7 @@ static X64Register preferred_input(const IrInst *inst, uint32_t index)
     if (inst->op == IR_RETURN)
         return returned_register(inst, index);
     if (operations[inst->op].emit == emit_shift)
-        return index == 1 ? RCX : NO_REGISTER;
+        return index == 1 && shift_needs_rcx(inst) ? RCX : NO_REGISTER;
     return operations[inst->op].destroyed == WIDE_PAIR && index == 0 ? RAX : NO_REGISTER;
 }
 

@@ -99,6 +99,7 @@ typedef void EmitFunction(Emitter *emitter, const IrInst *inst, X64Register resu
 /* arithmetic.c */
 EmitFunction emit_binary, emit_checked_binary, emit_multiply_wide, emit_divide, emit_shift, emit_unary;
 X64Insn arithmetic_insn(const IrInst *inst);
+bool shift_needs_rcx(const IrInst *inst);
 
 /* conversions.c */
 EmitFunction emit_extend, emit_copy_of_input, emit_bitcast, emit_int_to_float, emit_uint_to_float, emit_float_to_int,
@@ -115,6 +116,11 @@ bool copy_needs_rax(const IrShape *shape);
 /* The operands have no index. `counter` is destroyed if the block is large, or for a copy if it is below 4 bytes. */
 void emit_block_copy(Emitter *emitter, X64Operand to, X64Operand from, uint32_t size, X64Register counter);
 void emit_block_zero(Emitter *emitter, X64Operand to, uint32_t size, X64Register counter);
+
+/* machine.c */
+EmitFunction emit_machine;
+X64Condition emit_machine_test(Emitter *emitter, const IrInst *inst); /* what the flags say if its value is 1 */
+RegisterSet machine_destroyed(const IrInst *inst);
 
 /* frames.c */
 EmitFunction emit_return, emit_end_filter, emit_stack_allocate;

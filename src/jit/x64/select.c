@@ -2,6 +2,8 @@
 #include "jit/x64/emitter.h"
 
 #include "jit/ir/build.h"
+#include "jit/x64/machine.h"
+#include "os/cpu.h"
 
 enum { MAX_SINK_DISTANCE = 10 };
 
@@ -101,8 +103,12 @@ static void select_comparison(const Selector *selector, const IrInst *inst)
 {
     const IrInst *pair = inst;
     const IrInst *left = inst->inputs[0];
-    if (left->op == IR_AND && inst->op != IR_BOUNDS_CHECK && inst->condition <= IR_NE &&
-        ir_is_integer(inst->inputs[1], 0) && can_sink(selector, left, inst)) {
+    bool tests_for_zero = inst->op != IR_BOUNDS_CHECK && inst->condition <= IR_NE && ir_is_integer(inst->inputs[1], 0);
+    if (tests_for_zero && machine_is_test(left) && can_sink(selector, left, inst)) {
+        selector->folded[left->id] = true;
+        return;
+    }
+    if (tests_for_zero && left->op == IR_AND && can_sink(selector, left, inst)) {
         selector->folded[left->id] = true;
         pair = left;
     }
@@ -149,7 +155,42 @@ static void select_store(const Selector *selector, const IrInst *store)
     selector->folded[operation->id] = true;
 }
 
-static void select_inputs(const Selector *selector, const IrInst *inst)
+/* Under EVEX, the operand can be one lane in memory. */
+static bool fold_broadcast(const Selector *selector, const IrInst *value, const IrInst *user)
+{
+    unsigned size = simd_broadcast_size(user->machine.row);
+    if (machine_broadcast_size(value) != size || !(machine_row(user)->traits & SIMD_BROADCASTS) ||
+        !cpu_has(CPU_AVX512F) || !machine_may_read_memory(user, size_of(value)) || !can_sink(selector, value, user))
+        return false;
+    selector->folded[value->id] = fold_load(selector, value->inputs[0], user, size);
+    return selector->folded[value->id];
+}
+
+static bool fold_operand(const Selector *selector, const IrInst *value, const IrInst *user)
+{
+    if (!reads_memory(value))
+        return fold_broadcast(selector, value, user);
+    return machine_may_read_memory(user, loaded_size(value)) && fold_load(selector, value, user, 1);
+}
+
+static void select_machine(const Selector *selector, IrInst *inst)
+{
+    IrInst **inputs = inst->inputs;
+    SimdForm form = machine_row(inst)->form;
+    int operand = form == FORM_FUSED ? 1 : machine_roles[form].operand;
+    if (operand == NO_INPUT || operand >= inst->input_count || machine_has_copies(inst) ||
+        fold_operand(selector, inputs[operand], inst))
+        return;
+    if (machine_commutes(inst) && fold_operand(selector, inputs[0], inst)) {
+        IrInst *folded = inputs[0];
+        inputs[0] = inputs[1];
+        inputs[1] = folded;
+    } else if (form == FORM_FUSED && reads_memory(inputs[2])) {
+        fold_operand(selector, inputs[2], inst);
+    }
+}
+
+static void select_inputs(const Selector *selector, IrInst *inst)
 {
     switch (inst->op) {
     case IR_COMPARE:
@@ -163,6 +204,9 @@ static void select_inputs(const Selector *selector, const IrInst *inst)
     case IR_STORE_LOCAL:
         select_store(selector, inst);
         break;
+    case IR_MACHINE:
+        select_machine(selector, inst);
+        break;
     case IR_EXTEND:
         fold_load(selector, inst->inputs[0], inst, ir_type_size(inst->access));
         break;
@@ -174,7 +218,7 @@ static void select_inputs(const Selector *selector, const IrInst *inst)
 
 static void select_block(const Selector *selector, const IrBlock *block)
 {
-    for (const IrInst *inst = block->last; inst && inst->op != IR_PHI; inst = inst->previous) {
+    for (IrInst *inst = block->last; inst && inst->op != IR_PHI; inst = inst->previous) {
         if (!selector->use_counts[inst->id] && ir_is_removable(inst)) {
             selector->folded[inst->id] = true;
             for (uint32_t i = 0; i < inst->input_count; i++)

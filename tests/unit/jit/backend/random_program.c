@@ -8,6 +8,9 @@
 
 enum { MAX_BLOCKS = 12, FUEL = 12, HANDLER_COUNT = 2 };
 
+/* The fuel, and then a variable of each type. */
+static const IrType first_types[] = {TY_I32, TY_I32, TY_I64, TY_F32, TY_F64, TY_REF, TY_BYREF};
+
 typedef struct Planner {
     Author author;
     uint32_t main_count;
@@ -127,7 +130,7 @@ static void begin_function(Author *author)
     IrInst *parameters[MAX_VARIABLES] = {0};
     uint32_t used[2] = {0};
     for (uint32_t variable = 0; variable < author->variable_count; variable++) {
-        IrType type = variable == FUEL_VARIABLE ? TY_I32 : variable <= TY_BYREF ? variable : author_type(author);
+        IrType type = variable < COUNT_OF(first_types) ? first_types[variable] : author_type(author);
         IrPlace place = ir_is_float(type) ? PLACE_FLOAT : PLACE_INTEGER;
         author->types[variable] = type;
         author->homes[variable] =
@@ -222,7 +225,8 @@ static void open_author(Author *author, Arena *arena, Tier tier)
     author->call_rarity = 3 + author_choose(author, 2) * 40;
     author->risk_rarity = 10 + author_choose(author, 3) * 300;
     author->variable_count =
-        TY_BYREF + 1 + author_choose(author, author_choose(author, 2) ? 8 : MAX_VARIABLES - TY_BYREF);
+        COUNT_OF(first_types) +
+        author_choose(author, author_choose(author, 2) ? 8 : MAX_VARIABLES + 1 - COUNT_OF(first_types));
     author->buffer =
         ir_new_local(author->function, author_choose(author, 8) ? &small_buffer : &large_buffer, LOCAL_ZEROED);
     author->table = machine_allocate_low(sizeof(MethodTable));
