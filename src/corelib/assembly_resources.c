@@ -7,8 +7,6 @@
 /* System.Reflection.ResourceLocation. */
 enum { LOCATION_NONE = -1, LOCATION_EMBEDDED = 1, LOCATION_OTHER_ASSEMBLY = 2, LOCATION_MANIFEST_FILE = 4 };
 
-enum { FORWARDING_LIMIT = 64 };
-
 typedef struct Resource {
     Assembly *assembly;
     uint32_t row; /* 0 if there is no such resource */

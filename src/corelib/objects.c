@@ -10,8 +10,6 @@
 /* Bits of TypeState.corelib_flags. */
 enum { STREAM_OVERRIDES_KNOWN = 0x400, STREAM_OVERRIDES_READ = 0x800, STREAM_OVERRIDES_WRITE = 0x1000 };
 
-enum { ARRAY_RANK_LIMIT = 32 };
-
 static Object *allocate(Type *type, Error *err)
 {
     return object_new(thread_self(), type, err);
@@ -38,7 +36,7 @@ static MAY_GC Array *allocate_like_array(const Array *model, Error *err)
     Type *type = type_of(&model->header);
     if (type_is_vector(type))
         return array_new(thread_self(), type, model->length, err);
-    int32_t dimensions[2 * ARRAY_RANK_LIMIT]; /* the lengths, then the lower bounds */
+    int32_t dimensions[2 * RANK_LIMIT]; /* the lengths, then the lower bounds */
     memcpy(dimensions, model + 1, 2 * sizeof(int32_t) * type->rank);
     return array_new_ranked(thread_self(), type, dimensions, dimensions + type->rank, err);
 }

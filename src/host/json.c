@@ -1,5 +1,6 @@
 #include "host/json.h"
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "os/files.h"
 
@@ -7,8 +8,6 @@
 #include <string.h>
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-
-enum { NESTING_LIMIT = 64 };
 
 static unsigned line_number(const char *text, size_t offset)
 {
@@ -22,7 +21,7 @@ static json_object *parse(const char *path, const char *text, Error *err)
 {
     if (text_starts_with(text, BYTE_ORDER_MARK))
         text += strlen(BYTE_ORDER_MARK);
-    json_tokener *tokener = json_tokener_new_ex(NESTING_LIMIT);
+    json_tokener *tokener = json_tokener_new_ex(JSON_DEPTH_LIMIT);
     ASSERT(tokener);
     json_object *root = json_tokener_parse_ex(tokener, text, -1);
     enum json_tokener_error problem = json_tokener_get_error(tokener);
@@ -33,6 +32,9 @@ static json_object *parse(const char *path, const char *text, Error *err)
     json_object_put(root);
     if (problem == json_tokener_success)
         error_set(err, ERR_FILE_LOAD, "%s must hold a JSON object", path);
+    else if (problem == json_tokener_error_depth)
+        error_set(err, ERR_FILE_LOAD, "%s nests deeper than the limit of %d, on line %u", path, JSON_DEPTH_LIMIT,
+                  line_number(text, end));
     else
         error_set(err, ERR_FILE_LOAD, "%s is not valid JSON: %s, on line %u", path, json_tokener_error_desc(problem),
                   line_number(text, end));

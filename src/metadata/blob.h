@@ -1,8 +1,10 @@
 /* metadata/blob.h: reading signatures and other blobs (ECMA-335 II.23.2).
  * Guarantees: a read never passes the end. One that would, or that meets a bad encoding, yields zero and sets
- * `failed`, after which all reads yield zero. So test `failed` once at the end, and in loops that the blob counts. */
+ * `failed`, after which all reads yield zero. So test `failed` once at the end, and in loops that the blob counts.
+ * Bound recursion over a signature by SIG_DEPTH_LIMIT, since a bad one can nest as deeply as it is long. */
 #pragma once
 
+#include "base/limits.h"
 #include "metadata/bytes.h"
 #include "metadata/token.h"
 
@@ -68,9 +70,6 @@ enum {
     SIG_HAS_THIS = 0x20,
     SIG_EXPLICIT_THIS = 0x40,
 };
-
-/* Bound recursion over a signature by this, since a bad one can nest as deeply as it is long. */
-enum { SIG_DEPTH_LIMIT = 256 };
 
 typedef struct BlobReader {
     const uint8_t *next;

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "metadata/bytes.h"
 #include "metadata/flags.h"
 #include "metadata/token.h"
@@ -117,8 +118,6 @@ uint32_t md_find(const Metadata *md, MdColumn column, Token target);
 uint32_t md_enclosing_type(const Metadata *md, uint32_t type_row);
 MdRows md_properties(const Metadata *md, uint32_t type_row);
 MdRows md_events(const Metadata *md, uint32_t type_row);
-
-enum { MD_NESTING_LIMIT = 1024 };
 
 /* The names of a TypeDef, TypeRef or ExportedType. False for any other token. */
 bool md_type_name(const Metadata *md, Token type, const char **name_space, const char **name);

@@ -4,8 +4,6 @@
 #include "base/any_case.h"
 
 /* Real chains of forwarders have two or three links; a longer one is a cycle. */
-enum { FORWARDING_LIMIT = 64 };
-
 /* The top-level TypeDefs and ExportedTypes of a module, hashed by name with linear probing. At most half full. */
 typedef struct TypeNameTable {
     uint32_t mask;

@@ -58,7 +58,7 @@ static Answer find_by_name(Type *definition, const Type *interface, const Method
     SlotQuery query = {declared->name, name_hash(declared->name), type_method_view(interface, declared->index), true,
                        declared_only};
     uint32_t slot;
-    Answer answer = slots_find(definition, table->slots, table->count, &query, &slot, err);
+    Answer answer = slots_find(definition, table->slots, table, &query, &slot, err);
     if (answer == ANSWER_YES) {
         MethodRef found = table->slots[slot].declaration;
         *body = type_method_at(method_ref_owner(found), found.index);

@@ -1,7 +1,7 @@
 /* types/instances.c: interning the types that are built from others: instantiations, arrays, pointers and byrefs. */
 #include "types/internal.h"
 
-enum { RANK_LIMIT = 32, SMALL_ARGUMENT_COUNT = 16 };
+enum { SMALL_ARGUMENT_COUNT = 16 };
 
 Loader *types_newest_loader(Loader *loader, Type *const *types, uint32_t count)
 {
@@ -65,6 +65,26 @@ static bool is_instance(const void *value, const void *key)
     return true;
 }
 
+static uint16_t deepest_nesting(Type *const *types, uint32_t count)
+{
+    uint16_t nesting = 0;
+    for (uint32_t i = 0; i < count; i++)
+        nesting = MAX(nesting, types[i]->nesting);
+    return nesting;
+}
+
+/* Whatever walks a type recurses this deep. The message names only the definition that lies at the top of `type`. */
+static bool check_nesting(const Type *type, uint16_t inner_nesting, Error *err)
+{
+    if (LIKELY(inner_nesting < TYPE_DEPTH_LIMIT))
+        return true;
+    while (!type->shape && type->target)
+        type = type->target;
+    return type_load_error(type->definition, err,
+                           "because it is nested in more than %d generic arguments and element types",
+                           TYPE_DEPTH_LIMIT);
+}
+
 static Type *new_instance(Loader *loader, Type *definition, Type *const *arguments, Error *err)
 {
     uint32_t count = definition->argument_count;
@@ -75,6 +95,9 @@ static Type *new_instance(Loader *loader, Type *definition, Type *const *argumen
             return NULL;
         }
     }
+    uint16_t inner_nesting = deepest_nesting(arguments, count);
+    if (!check_nesting(definition, inner_nesting, err))
+        return NULL;
     loader_keep(loader, definition->loader);
     types_keep(loader, arguments, count);
     Type *type = type_allocate_in(loader, definition->module);
@@ -92,6 +115,7 @@ static Type *new_instance(Loader *loader, Type *definition, Type *const *argumen
         type->size = type->target->size;
         type->alignment = type->target->alignment;
     }
+    type->nesting = inner_nesting + 1;
     type->argument_count = count;
     type->arguments = loader_copy(type->loader, arguments, count * sizeof(Type *));
     type->is_open = types_are_open(arguments, count);
@@ -154,7 +178,10 @@ static Type *new_wrapper(const WrapperKey *key, Error *err)
         type_error(key->target, err, objection);
         return NULL;
     }
+    if (!check_nesting(key->target, key->target->nesting, err))
+        return NULL;
     Type *type = type_allocate_in(key->target->loader, key->target->module);
+    type->nesting = key->target->nesting + 1;
     type->target = key->target;
     type->is_open = key->target->is_open;
     if (!key->rank) {
@@ -235,6 +262,7 @@ Type *type_function_pointer(const Signature *signature)
     signature_keep(loader, &key);
     type = type_allocate_in(loader, core_types.module);
     type->signature = signature_copy(type->loader, &key);
+    type->nesting = MAX(key.return_type->nesting, deepest_nesting(key.parameters, key.parameter_count)) + 1;
     type->is_open = key.return_type->is_open || types_are_open(key.parameters, key.parameter_count);
     type_finish_descriptor(type, ELEMENT_FNPTR, STORAGE_NATIVE);
     return loader_intern(loader, LOADER_FUNCTION_POINTERS, hash, is_function_pointer, &key, type);

@@ -2,9 +2,6 @@
 #include "types/internal.h"
 #include "types/slots.h"
 
-/* Far deeper than any real hierarchy. A type that expands for ever, as S<T> holding S<S<T>> does, stops here. */
-enum { LOAD_DEPTH_LIMIT = 512 };
-
 typedef struct PendingStep {
     const Type *type;
     LoadStep step;
@@ -100,7 +97,7 @@ static bool is_circular(const PendingStep *step)
         if (outer->type == step->type && outer->step == step->step)
             return true;
     }
-    return step->depth > LOAD_DEPTH_LIMIT;
+    return false;
 }
 
 bool type_load_slow(Type *type, LoadStep step, Error *err)
@@ -112,6 +109,11 @@ bool type_load_slow(Type *type, LoadStep step, Error *err)
     PendingStep pending = {type, step, pending_steps ? pending_steps->depth + 1 : 0, pending_steps};
     if (is_circular(&pending))
         return type_load_error(type, err, "because it has a recursive definition");
+    /* A type that expands for ever, as S<T> holding S<S<T>> does, stops here. */
+    if (pending.depth > LOAD_DEPTH_LIMIT)
+        return type_load_error(type->definition, err,
+                               "because its definition is recursive, or needs a chain of more than %d other types",
+                               LOAD_DEPTH_LIMIT);
     pending_steps = &pending;
     bool loaded = run_step(type, step, err);
     pending_steps = pending.outer;

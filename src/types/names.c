@@ -71,6 +71,10 @@ static void add_suffix(Text *text, const Type *type)
 void names_add_type(Text *text, const Type *type, unsigned format)
 {
     unsigned inner_format = format & ~(unsigned)NAME_FORMAT_ASSEMBLY;
+    if (text->length > TYPE_NAME_LIMIT && type->nesting) {
+        text_add(text, "...");
+        return;
+    }
     if (type_is_generic_parameter(type)) {
         add_escaped(text, type->name);
         return;

@@ -5,8 +5,6 @@
 #include "base/vector.h"
 #include "types/internal.h"
 
-enum { FIELD_BYTES_LIMIT = 1 << 27 };
-
 typedef struct PlacedField {
     Field *field;
     const Type *value_type; /* null unless the field holds a struct */

@@ -18,10 +18,14 @@ static Decoder decoder_for(const SignatureScope *scope, Bytes blob, Error *err)
     return (Decoder){.scope = scope, .reader = blob_reader(blob), .err = err};
 }
 
+static const Module *blamed_module(const Decoder *decoder)
+{
+    return decoder->scope->module ? decoder->scope->module : core_types.module;
+}
+
 static void *malformed(Decoder *decoder, const char *reason)
 {
-    const Module *module = decoder->scope->module ? decoder->scope->module : core_types.module;
-    module_bad_image(module, decoder->err, "a signature %s", reason);
+    module_bad_image(blamed_module(decoder), decoder->err, "a signature %s", reason);
     return NULL;
 }
 
@@ -199,8 +203,10 @@ static Type *decode_type(Decoder *decoder)
     Type *type = type_primitive(element);
     if (type)
         return type;
-    if (decoder->depth == SIG_DEPTH_LIMIT)
-        return malformed(decoder, "is nested too deeply");
+    if (decoder->depth == SIG_DEPTH_LIMIT) {
+        module_bad_image(blamed_module(decoder), decoder->err, "a signature nests more than %d types", SIG_DEPTH_LIMIT);
+        return NULL;
+    }
     decoder->depth++;
     type = decode_compound(decoder, element);
     decoder->depth--;

@@ -3,10 +3,12 @@
 #include "metadata/attributes.h"
 #include "types/resolve.h"
 
+enum { MOST_UNCHAINED_SLOTS = 64 };
+
 typedef struct SlotBuilder {
     Type *definition;
     SlotTable *table;
-    uint32_t inherited_count;
+    const SlotTable *inherited;
 } SlotBuilder;
 
 static const char *method_ref_name(MethodRef ref)
@@ -15,10 +17,32 @@ static const char *method_ref_name(MethodRef ref)
     return md_string(type_metadata(owner), MD_METHOD_DEF_NAME, md_rows_at(owner->shape->methods, ref.index));
 }
 
-Answer slots_find(Type *definition, const VirtualSlot *slots, uint32_t count, const SlotQuery *query, uint32_t *slot,
-                  Error *err)
+static const uint16_t *chain_names(Loader *loader, const SlotTable *table)
 {
-    for (uint32_t i = count; i-- > 0;) {
+    uint16_t *chains = LOADER_ARRAY(loader, uint16_t, 2 * table->count);
+    memset(chains, NO_SLOT & UINT8_MAX, table->count * sizeof *chains);
+    for (uint32_t i = 0; i < table->count; i++) {
+        uint16_t *last = &chains[table->slots[i].name_hash % table->count];
+        chains[table->count + i] = *last;
+        *last = (uint16_t)i;
+    }
+    return chains;
+}
+
+static uint16_t last_candidate(const SlotTable *table, uint32_t hash)
+{
+    return table->name_chains ? table->name_chains[hash % table->count] : (uint16_t)(table->count - 1);
+}
+
+static uint16_t earlier_candidate(const SlotTable *table, uint16_t slot)
+{
+    return table->name_chains ? table->name_chains[table->count + slot] : (uint16_t)(slot - 1);
+}
+
+Answer slots_find(Type *definition, const VirtualSlot *slots, const SlotTable *table, const SlotQuery *query,
+                  uint32_t *slot, Error *err)
+{
+    for (uint16_t i = last_candidate(table, query->name_hash); i != NO_SLOT; i = earlier_candidate(table, i)) {
         MethodRef candidate = slots[i].declaration;
         if (slots[i].name_hash != query->name_hash || strcmp(method_ref_name(candidate), query->name) != 0)
             continue;
@@ -64,7 +88,7 @@ static bool place_method(SlotBuilder *builder, MethodRef method, uint32_t attrib
     Answer overrides = ANSWER_NO;
     if (!(attributes & METHOD_ATTR_NEW_SLOT)) {
         query.signature = type_method_view(builder->definition, method.index);
-        overrides = slots_find(builder->definition, table->slots, builder->inherited_count, &query, &slot, err);
+        overrides = slots_find(builder->definition, table->slots, builder->inherited, &query, &slot, err);
     }
     if (overrides == ANSWER_FAILED)
         return false;
@@ -102,7 +126,7 @@ static void override_slot(SlotBuilder *builder, uint32_t slot, const Method *bod
     if (displaced == slot ||
         !method_has_attribute(body, CORE_NAME_COMPILER_SERVICES, CORE_NAME_PRESERVE_BASE_OVERRIDES))
         return;
-    for (uint32_t i = 0; i < builder->inherited_count; i++) {
+    for (uint32_t i = 0; i < builder->inherited->count; i++) {
         if (table->slots[i].source == displaced)
             fill_slot(table, i, body, body_slot);
     }
@@ -212,6 +236,7 @@ static SlotTable *build_table(Type *definition, const SlotTable *inherited, Erro
     SlotTable *table = LOADER_NEW(loader, SlotTable);
     table->count = inherited->count;
     table->slots = inherited->slots;
+    table->name_chains = inherited->name_chains;
     uint32_t own_count = count_virtual_methods(definition);
     if (!own_count)
         return table;
@@ -224,10 +249,12 @@ static SlotTable *build_table(Type *definition, const SlotTable *inherited, Erro
     if (inherited->count)
         memcpy(table->slots, inherited->slots, inherited->count * sizeof(VirtualSlot));
     table->method_slots = LOADER_ARRAY(loader, uint16_t, definition->shape->methods.count);
-    SlotBuilder builder = {definition, table, inherited->count};
+    SlotBuilder builder = {definition, table, inherited};
     bool filled = fill_table(&builder, err);
     if (filled)
         table->slots = loader_copy(loader, table->slots, table->count * sizeof(VirtualSlot));
+    if (filled && table->count > MAX(inherited->count, (uint32_t)MOST_UNCHAINED_SLOTS))
+        table->name_chains = chain_names(loader, table);
     arena_close(&scratch);
     return filled ? table : NULL;
 }

@@ -21,6 +21,9 @@ typedef struct VirtualSlot {
 typedef struct SlotTable {
     uint32_t count;
     VirtualSlot *slots;
+    /* Null in a small table. For each hash of a name modulo `count`, the last slot with it; then for each slot, the one
+     * before it with the same. A chain ends in NO_SLOT. */
+    const uint16_t *name_chains;
     uint16_t *method_slots; /* by method index; NO_SLOT if not virtual. Null if no method is virtual. */
 } SlotTable;
 
@@ -46,9 +49,9 @@ typedef struct SlotQuery {
     bool declared_only; /* by the searching definition itself */
 } SlotQuery;
 
-/* Finds the most derived match among the first `count` of `slots`, which are `definition`'s. */
-Answer slots_find(Type *definition, const VirtualSlot *slots, uint32_t count, const SlotQuery *query, uint32_t *slot,
-                  Error *err);
+/* Finds the most derived match among those of `definition`'s `slots` that `table`, its own or its parent's, has. */
+Answer slots_find(Type *definition, const VirtualSlot *slots, const SlotTable *table, const SlotQuery *query,
+                  uint32_t *slot, Error *err);
 
 /* implementations.c: these take a non-generic method or a generic definition, on an exact interface. */
 

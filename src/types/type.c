@@ -179,8 +179,11 @@ static bool set_type_error(const Type *type, Error *err, const char *format, con
     Text name = {.arena = &scratch};
     unsigned without_arguments = NAME_FORMAT_NAMESPACE | NAME_FORMAT_FULL_ARGUMENTS;
     names_add_type(&name, type->definition, type->shape ? without_arguments : NAME_FORMAT_NAMESPACE);
-    error_set(err, ERR_TYPE_LOAD, format, text_string(&name), assembly_display_name(&scratch, type_assembly(type)),
-              suffix);
+    /* A long name must not push the reason out of the message. */
+    const int room = sizeof err->message / 2;
+    const char *shown =
+        name.length > (size_t)room ? arena_format(&scratch, "%.*s...", room, name.data) : text_string(&name);
+    error_set(err, ERR_TYPE_LOAD, format, shown, assembly_display_name(&scratch, type_assembly(type)), suffix);
     error_set_subject(err, text_string(&name));
     arena_close(&scratch);
     return false;

@@ -17,6 +17,7 @@
 #pragma once
 
 #include "abi/object.h"
+#include "base/limits.h"
 
 typedef struct Assembly Assembly;
 typedef struct Field Field;
@@ -71,7 +72,8 @@ struct Type {
     uint8_t storage; /* a Storage */
     uint8_t rank;    /* of an array; 1 for a vector */
     bool is_value_type;
-    bool is_open; /* is or contains a generic parameter; true for a generic definition */
+    bool is_open;     /* is or contains a generic parameter; true for a generic definition */
+    uint16_t nesting; /* how deep its arguments and targets go; 0 for a definition */
 
     bool is_delegate; /* LOAD_BASES: derives from MulticastDelegate */
 

@@ -104,13 +104,27 @@ static bool check_base_layout(const Type *type, Error *err)
     return type_load_error(type, err, "because the format is invalid");
 }
 
+static bool check_enclosing_types(const Type *definition, Error *err)
+{
+    uint32_t row = token_row(definition->token);
+    for (uint32_t depth = 0; row && depth <= MD_NESTING_LIMIT; depth++)
+        row = md_enclosing_type(type_metadata(definition), row);
+    return !row || type_load_error(definition, err, "because it is nested in itself, or in more than %d types",
+                                   MD_NESTING_LIMIT);
+}
+
+static bool check_definition(Type *definition, Error *err)
+{
+    return check_enclosing_types(definition, err) && check_method_impls(definition, err) &&
+           variance_check(definition, err);
+}
+
 bool validation_check(Type *type, Error *err)
 {
     TypeShape *shape = type->shape;
     if (!shape || module_is_prechecked(type->module))
         return true;
-    if (!shape->is_well_formed &&
-        (!check_method_impls(type->definition, err) || !variance_check(type->definition, err)))
+    if (!shape->is_well_formed && !check_definition(type->definition, err))
         return false;
     shape->is_well_formed = true;
     return check_base_layout(type, err) && check_inherited_constraints(type, err);

@@ -10,7 +10,7 @@
 #include "types/names.h"
 #include "vm/dispatch.h"
 
-enum { STRING_MAX_LENGTH = 0x3FFFFFDF, MAX_RANK = 32 };
+enum { STRING_MAX_LENGTH = 0x3FFFFFDF };
 
 static const char dimensions_exceeded[] = "Array dimensions exceeded supported range.";
 
@@ -131,9 +131,9 @@ Object *helper_new_rank_array(Method *constructor, const int32_t *arguments, Err
         return (Object *)new_jagged(self, type, arguments, count, err);
     if (count == type->rank)
         return (Object *)array_new_ranked(self, type, arguments, NULL, err);
-    ASSERT(type->rank <= MAX_RANK);
-    int32_t lengths[MAX_RANK] = {0};
-    int32_t lower_bounds[MAX_RANK] = {0};
+    ASSERT(type->rank <= RANK_LIMIT);
+    int32_t lengths[RANK_LIMIT] = {0};
+    int32_t lower_bounds[RANK_LIMIT] = {0};
     for (size_t i = 0; i < type->rank; i++) {
         lower_bounds[i] = arguments[2 * i];
         lengths[i] = arguments[2 * i + 1];

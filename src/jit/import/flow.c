@@ -18,8 +18,10 @@ BodyCopy *flow_new_copy(Importer *im, const IlClause *clause)
     BodyCopy *copy = ARENA_NEW(im->arena, BodyCopy);
     copy->parent = unit->copy;
     copy->clause = clause;
-    copy->states = ARENA_ARRAY(im->arena, BlockState, unit->scan.block_count);
-    regions_open_copy(im, copy);
+    uint32_t end = clause ? clause->handler_offset + clause->handler_length : UINT32_MAX;
+    uint32_t end_block = end < unit->il.code.size ? block_number_at(unit, end) : unit->scan.block_count;
+    copy->first_block = clause ? block_number_at(unit, clause->handler_offset) : 0;
+    copy->states = ARENA_ARRAY(im->arena, BlockState, end_block - copy->first_block);
     VECTOR_PUSH(im->arena, &unit->copies, copy);
     return copy;
 }
@@ -111,7 +113,7 @@ IrBlock *flow_edge(Importer *im, uint32_t target)
         return im->block;
     }
     uint32_t number = block_number_at(unit, target);
-    BlockState *state = &unit->copy->states[number];
+    BlockState *state = &unit->copy->states[number - unit->copy->first_block];
     if (!state->block)
         open_state(im, state, number);
     if (state->depth != stack_depth(im))
@@ -202,7 +204,7 @@ void flow_import_from(Importer *im, uint32_t offset)
         import_run(im, offset);
     while (unit->pending.count && !im->failed) {
         PendingBlock pending = VECTOR_POP(&unit->pending);
-        const BlockState *state = &pending.copy->states[pending.number];
+        const BlockState *state = &pending.copy->states[pending.number - pending.copy->first_block];
         unit->copy = pending.copy;
         unit->offset = unit->scan.blocks[pending.number].offset;
         block_begin(im, state->block);

@@ -3,6 +3,7 @@
  * instruction loop stops at the next instruction. So only results that can be null need testing. */
 #pragma once
 
+#include "base/map.h"
 #include "jit/convention.h"
 #include "jit/import/import.h"
 #include "jit/import/scan.h"
@@ -85,8 +86,9 @@ typedef struct BlockState {
 typedef struct BodyCopy {
     struct BodyCopy *parent;
     const IlClause *clause; /* whose handler this is; null for the whole body */
-    BlockState *states;
-    struct ClauseState *clauses;
+    uint32_t first_block;
+    BlockState *states; /* from that block to the end of the handler */
+    Map clauses;        /* belongs to regions.c */
 } BodyCopy;
 
 typedef struct PendingBlock {
@@ -305,7 +307,6 @@ void import_branch(Importer *im, IrCondition condition, IrInst *left, IrInst *ri
 void import_switch(Importer *im, const IlInstruction *instruction);
 
 /* regions.c */
-void regions_open_copy(Importer *im, BodyCopy *copy);
 void regions_place_block(Importer *im, IrBlock *block, uint32_t offset);
 bool regions_in_handler(const Unit *unit, uint32_t offset);
 void regions_finish(Importer *im);

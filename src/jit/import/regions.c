@@ -29,32 +29,15 @@ static bool handler_covers(const IlClause *clause, uint32_t offset)
     return offset - clause->handler_offset < clause->handler_length;
 }
 
-static bool filter_covers(const IlClause *clause, uint32_t offset)
+static const ClausePlace *place_of_clause(const Unit *unit, const IlClause *clause)
 {
-    return clause->kind == IL_CLAUSE_FILTER && offset >= clause->filter_offset && offset < clause->handler_offset;
-}
-
-typedef bool (*ClauseTest)(const IlClause *clause, uint32_t offset);
-
-/* The innermost clause, from `first` on, that passes. */
-static const IlClause *find_clause(const Unit *unit, const IlClause *first, ClauseTest test, uint32_t offset)
-{
-    for (const IlClause *clause = first; clause != unit->il.clauses + unit->il.clause_count; clause++) {
-        if (test(clause, offset))
-            return clause;
-    }
-    return NULL;
+    return &unit->scan.clause_places[clause - unit->il.clauses];
 }
 
 bool regions_in_handler(const Unit *unit, uint32_t offset)
 {
-    return find_clause(unit, unit->il.clauses, handler_covers, offset) ||
-           find_clause(unit, unit->il.clauses, filter_covers, offset);
-}
-
-void regions_open_copy(Importer *im, BodyCopy *copy)
-{
-    copy->clauses = ARENA_ARRAY(im->arena, ClauseState, im->unit->il.clause_count);
+    Surroundings around = scan_surroundings(&unit->scan, offset);
+    return around.handler || around.is_in_filter;
 }
 
 /* The copy of the body in which the code at `offset` is, seen from the current one. */
@@ -66,9 +49,15 @@ static BodyCopy *copy_holding(const Unit *unit, uint32_t offset)
     return copy;
 }
 
-static ClauseState *clause_state(const Unit *unit, BodyCopy *copy, const IlClause *clause)
+static ClauseState *clause_state(Importer *im, BodyCopy *copy, const IlClause *clause)
 {
-    return &copy->clauses[clause - unit->il.clauses];
+    uint64_t key = (uint64_t)(clause - im->unit->il.clauses) + 1;
+    ClauseState *state = map_get(&copy->clauses, key);
+    if (!state) {
+        state = ARENA_NEW(im->arena, ClauseState);
+        map_put(im->arena, &copy->clauses, key, state);
+    }
+    return state;
 }
 
 static IrLocal *new_scalar_local(Importer *im, IrType type)
@@ -86,7 +75,7 @@ static IrBlock *new_block_beside(Importer *im, const IlClause *clause, uint16_t 
     if (flags & BLOCK_FILTER_ENTRY)
         block->flags |= BLOCK_IN_FILTER;
     else
-        block->handler = activate(im, find_clause(im->unit, clause + 1, try_covers, clause->handler_offset));
+        block->handler = activate(im, place_of_clause(im->unit, clause)->around.guard);
     return block;
 }
 
@@ -101,7 +90,7 @@ static IrInst *build_caught(Importer *im, IrType type)
  * caller has to fill it, and null if an earlier visit with this target did. */
 static IrBlock *enter_finally(Importer *im, const IlClause *clause, uint32_t target)
 {
-    ClauseState *state = clause_state(im->unit, im->unit->copy, clause);
+    ClauseState *state = clause_state(im, im->unit->copy, clause);
     uint32_t index = 0;
     while (index < state->continuations.count && state->continuations.items[index].target != target)
         index++;
@@ -181,7 +170,7 @@ static uint16_t activate(Importer *im, const IlClause *clause)
     if (!clause || im->failed)
         return NO_HANDLER;
     BodyCopy *copy = copy_holding(unit, clause->try_offset);
-    ClauseState *state = clause_state(unit, copy, clause);
+    ClauseState *state = clause_state(im, copy, clause);
     if (state->is_active)
         return state->handler;
     if (im->function->handlers.count == NO_HANDLER)
@@ -196,7 +185,7 @@ static uint16_t activate(Importer *im, const IlClause *clause)
     uint32_t stack_base = unit->stack_base;
     unit->copy = copy;
     unit->stack_base = im->stack.count;
-    IrHandler handler = {.outer = activate(im, find_clause(unit, clause + 1, try_covers, clause->try_offset))};
+    IrHandler handler = {.outer = activate(im, place_of_clause(unit, clause)->next_guard)};
     build_entries(im, clause, state, &handler);
     im->function->handlers.items[state->handler] = handler;
     unit->stack_base = stack_base;
@@ -214,12 +203,13 @@ void regions_place_block(Importer *im, IrBlock *block, uint32_t offset)
         block->flags |= im->block->flags & BLOCK_IN_FILTER;
         return;
     }
-    if (find_clause(unit, unit->il.clauses, filter_covers, offset)) {
+    Surroundings around = scan_surroundings(&unit->scan, offset);
+    if (around.is_in_filter) {
         block->flags |= BLOCK_IN_FILTER;
         return;
     }
-    const IlClause *clause = find_clause(unit, unit->il.clauses, try_covers, offset);
-    if (clause && clause->try_offset == offset && stack_depth(im) != 0 && !regions_in_handler(unit, offset))
+    const IlClause *clause = around.guard;
+    if (clause && clause->try_offset == offset && stack_depth(im) != 0 && !around.handler)
         fail_invalid(im, "a try block is entered with values on the stack");
     block->handler = activate(im, clause);
 }
@@ -228,8 +218,8 @@ void import_leave(Importer *im, uint32_t target)
 {
     Unit *unit = im->unit;
     im->stack.count = unit->stack_base;
-    const IlClause *clause = find_clause(unit, unit->il.clauses, try_covers, unit->offset);
-    for (; clause && !try_covers(clause, target); clause = find_clause(unit, clause + 1, try_covers, unit->offset)) {
+    const IlClause *clause = scan_surroundings(&unit->scan, unit->offset).guard;
+    for (; clause && !try_covers(clause, target); clause = place_of_clause(unit, clause)->next_guard) {
         if (clause->kind != IL_CLAUSE_FINALLY)
             continue;
         IrBlock *continuation = enter_finally(im, clause, target);
@@ -243,8 +233,8 @@ void import_leave(Importer *im, uint32_t target)
 void import_end_finally(Importer *im)
 {
     Unit *unit = im->unit;
-    const IlClause *clause = find_clause(unit, unit->il.clauses, handler_covers, unit->offset);
-    ClauseState *state = clause ? clause_state(unit, unit->copy, clause) : NULL;
+    const IlClause *clause = scan_surroundings(&unit->scan, unit->offset).handler;
+    ClauseState *state = clause ? clause_state(im, unit->copy, clause) : NULL;
     if (!state || !state->selector) {
         fail_invalid(im, "endfinally is outside a finally or fault handler");
         return;
@@ -275,8 +265,9 @@ void regions_finish(Importer *im)
 {
     Unit *unit = im->unit;
     VECTOR_EACH(copy, &unit->copies) {
-        for (uint32_t i = 0; i < unit->il.clause_count; i++)
-            close_finally(im, &(*copy)->clauses[i]);
+        uint32_t cursor = 0;
+        for (const ClauseState *state; (state = map_next(&(*copy)->clauses, &cursor));)
+            close_finally(im, state);
     }
 }
 
@@ -295,16 +286,13 @@ void import_throw(Importer *im)
     end_with_helper(im, HELPER_THROW, pop_as(im, TY_REF), NULL);
 }
 
-static bool catch_covers(const IlClause *clause, uint32_t offset)
-{
-    return clause->kind <= IL_CLAUSE_FILTER && handler_covers(clause, offset);
-}
-
 void import_rethrow(Importer *im)
 {
     Unit *unit = im->unit;
-    const IlClause *clause = find_clause(unit, unit->il.clauses, catch_covers, unit->offset);
-    IrLocal *exception = clause ? clause_state(unit, copy_holding(unit, clause->try_offset), clause)->exception : NULL;
+    const IlClause *clause = scan_surroundings(&unit->scan, unit->offset).handler;
+    while (clause && clause->kind > IL_CLAUSE_FILTER)
+        clause = place_of_clause(unit, clause)->around.handler;
+    IrLocal *exception = clause ? clause_state(im, copy_holding(unit, clause->try_offset), clause)->exception : NULL;
     if (!exception) {
         fail_invalid(im, "rethrow is outside a catch handler");
         return;

@@ -1,5 +1,6 @@
 #include "jit/import/scan.h"
 
+#include "base/limits.h"
 #include "jit/import/structure.h"
 #include "metadata/il_reader.h"
 
@@ -230,6 +231,9 @@ static bool number_blocks(Scanner *scanner, Arena *arena)
 bool scan_body(Arena *arena, const IlBody *body, uint32_t argument_count, uint32_t local_count, IlScan *scan,
                Error *err)
 {
+    if (body->code.size > IL_SIZE_LIMIT)
+        return error_set(err, ERR_INVALID_PROGRAM, "There are %zu bytes of IL, and the limit is %d,", body->code.size,
+                         IL_SIZE_LIMIT);
     *scan = (IlScan){
         .block_numbers = ARENA_ARRAY(arena, uint32_t, body->code.size + 1),
         .variables = ARENA_ARRAY(arena, VariableUse, argument_count + local_count),
@@ -246,4 +250,19 @@ bool scan_body(Arena *arena, const IlBody *body, uint32_t argument_count, uint32
     mark_clauses(&scanner, body);
     return scan_instructions(&scanner) && number_blocks(&scanner, arena) &&
            (!body->clause_count || structure_check(arena, body, scan, err));
+}
+
+Surroundings scan_surroundings(const IlScan *scan, uint32_t offset)
+{
+    if (!scan->block_surroundings)
+        return (Surroundings){0};
+    uint32_t first = 0;
+    for (uint32_t end = scan->block_count; end - first > 1;) {
+        uint32_t middle = first + (end - first) / 2;
+        if (scan->blocks[middle].offset <= offset)
+            first = middle;
+        else
+            end = middle;
+    }
+    return scan->block_surroundings[first];
 }

@@ -6,6 +6,18 @@
 
 #include "metadata/il_body.h"
 
+/* The innermost exception clauses around some code. Of clauses that share a try block, the first is innermost. */
+typedef struct Surroundings {
+    const IlClause *guard;   /* whose try block holds it, or null */
+    const IlClause *handler; /* whose handler holds it, or null */
+    bool is_in_filter;
+} Surroundings;
+
+typedef struct ClausePlace {
+    Surroundings around;        /* its try block and its handler alike */
+    const IlClause *next_guard; /* what an exception in its try block meets next */
+} ClausePlace;
+
 typedef struct IlBlock {
     uint32_t offset;
     bool is_join;        /* reached in more than one way, or at the edge of a region */
@@ -24,6 +36,9 @@ typedef struct IlScan {
     IlBlock *blocks;
     uint32_t *block_numbers; /* by offset, up to the code's size: the block that starts there plus one, or 0 */
     VariableUse *variables;  /* the arguments, then the locals */
+    /* Null without clauses. */
+    Surroundings *block_surroundings;
+    ClausePlace *clause_places;
     bool has_loop;
     bool has_return;
     bool has_virtual_call;
@@ -34,6 +49,9 @@ typedef struct IlScan {
 
 MUST_USE bool scan_body(Arena *arena, const IlBody *body, uint32_t argument_count, uint32_t local_count, IlScan *scan,
                         Error *err);
+
+/* Those of the block that holds `offset`. */
+Surroundings scan_surroundings(const IlScan *scan, uint32_t offset);
 
 typedef enum VariableAction { VARIABLE_NONE, VARIABLE_LOAD, VARIABLE_STORE, VARIABLE_ADDRESS } VariableAction;
 

@@ -1,5 +1,6 @@
 #include "jit/import/structure.h"
 
+#include "base/limits.h"
 #include "metadata/il_reader.h"
 
 #include <stdlib.h>
@@ -12,12 +13,14 @@ typedef struct Region {
     uint32_t end;
     RegionKind kind;
     uint32_t clause;
-    const struct Region *parent;
+    struct Region *parent;
+    Surroundings inside;
+    uint32_t depth; /* in clauses */
 } Region;
 
 typedef struct Structure {
     const IlBody *body;
-    const IlScan *scan;
+    IlScan *scan;
     Region method;
     Region *regions;
     uint32_t count;
@@ -33,7 +36,7 @@ static bool invalid(const Structure *structure, uint32_t offset, const char *pro
 
 static void add_region(Structure *structure, RegionKind kind, uint32_t clause, uint32_t start, uint32_t end)
 {
-    structure->regions[structure->count++] = (Region){start, end, kind, clause, NULL};
+    structure->regions[structure->count++] = (Region){.start = start, .end = end, .kind = kind, .clause = clause};
 }
 
 static int compare_numbers(uint32_t first, uint32_t second)
@@ -65,10 +68,33 @@ static void list_regions(Structure *structure)
     qsort(structure->regions, structure->count, sizeof(Region), outer_first);
 }
 
-/* `*open` is the innermost region that holds the start of `region`, and becomes the region itself. */
-static bool open_region(Structure *structure, Region *region, const Region **open)
+static void describe_region(Structure *structure, Region *region)
 {
-    const Region *outer = *open;
+    const IlClause *clause = &structure->body->clauses[region->clause];
+    Surroundings around = region->parent->inside;
+    region->inside = around;
+    region->depth = region->parent->depth + 1;
+    if (region->kind == REGION_TRY) {
+        region->inside.guard = clause;
+        structure->scan->clause_places[region->clause] = (ClausePlace){around, around.guard};
+    } else if (region->kind == REGION_FILTER) {
+        region->inside.is_in_filter = true;
+    } else {
+        region->inside.handler = clause;
+    }
+}
+
+/* `region` repeats the try block `first`, and follows the last one that did. */
+static void share_try(Structure *structure, Region *first, const Region *region)
+{
+    structure->scan->clause_places[region[-1].clause].next_guard = &structure->body->clauses[region->clause];
+    first->depth++;
+}
+
+/* `*open` is the innermost region that holds the start of `region`, and becomes the region itself. */
+static bool open_region(Structure *structure, Region *region, Region **open)
+{
+    Region *outer = *open;
     if (region->end <= region->start)
         return invalid(structure, region->start, "a try block, filter or handler is empty");
     if (region->end > outer->end)
@@ -76,10 +102,15 @@ static bool open_region(Structure *structure, Region *region, const Region **ope
     if (region->kind == REGION_TRY && outer->kind == REGION_TRY && region->start == outer->start &&
         region->end == outer->end) {
         region->parent = outer->parent;
+        share_try(structure, outer, region);
     } else {
         region->parent = outer;
         *open = region;
     }
+    describe_region(structure, region);
+    if ((*open)->depth > CLAUSE_DEPTH_LIMIT)
+        return error_set(structure->err, ERR_INVALID_PROGRAM, "More than %d exception clauses surround offset 0x%X",
+                         CLAUSE_DEPTH_LIMIT, region->start);
     if (region->kind == REGION_TRY)
         structure->tries[region->clause] = *open;
     if (region->parent->kind == REGION_FILTER)
@@ -91,7 +122,7 @@ static bool open_region(Structure *structure, Region *region, const Region **ope
 
 static bool nest_regions(Structure *structure)
 {
-    const Region *open = &structure->method;
+    Region *open = &structure->method;
     Region *next = structure->regions;
     const Region *end = next + structure->count;
     for (uint32_t block = 0; block < structure->scan->block_count; block++) {
@@ -103,6 +134,7 @@ static bool nest_regions(Structure *structure)
                 return false;
         }
         structure->innermost[block] = open;
+        structure->scan->block_surroundings[block] = open->inside;
     }
     if (next != end)
         return invalid(structure, next->start, "a try block, filter or handler is empty");
@@ -190,17 +222,19 @@ static bool check_instruction(const Structure *structure, const Region *from, ui
            (!falls_into_block || check_branch(structure, from, offset, next));
 }
 
-bool structure_check(Arena *arena, const IlBody *body, const IlScan *scan, Error *err)
+bool structure_check(Arena *arena, const IlBody *body, IlScan *scan, Error *err)
 {
     Structure structure = {
         .body = body,
         .scan = scan,
-        .method = {0, (uint32_t)body->code.size, REGION_METHOD, UINT32_MAX, NULL},
+        .method = {.end = (uint32_t)body->code.size, .kind = REGION_METHOD, .clause = UINT32_MAX},
         .regions = ARENA_ARRAY(arena, Region, (size_t)3 * body->clause_count),
         .innermost = ARENA_ARRAY(arena, const Region *, scan->block_count),
         .tries = ARENA_ARRAY(arena, const Region *, body->clause_count),
         .err = err,
     };
+    scan->block_surroundings = ARENA_ARRAY(arena, Surroundings, scan->block_count);
+    scan->clause_places = ARENA_ARRAY(arena, ClausePlace, body->clause_count);
     list_regions(&structure);
     const Region *region = &structure.method;
     if (!nest_regions(&structure) || !check_branch(&structure, region, 0, 0))

@@ -7,5 +7,6 @@
 
 #include "jit/import/scan.h"
 
-/* For a body that has clauses, once its blocks are known. Fails with ERR_INVALID_PROGRAM. */
-MUST_USE bool structure_check(Arena *arena, const IlBody *body, const IlScan *scan, Error *err);
+/* For a body that has clauses, once its blocks are known. Records what surrounds each block and clause.
+ * Fails with ERR_INVALID_PROGRAM. */
+MUST_USE bool structure_check(Arena *arena, const IlBody *body, IlScan *scan, Error *err);

@@ -49,7 +49,8 @@ IrInst *ir_clone(IrFunction *function, const IrInst *inst)
     copy->il_offset = inst->il_offset;
     copy->inline_frame = inst->inline_frame;
     copy->integer = inst->integer;
-    memcpy(copy->inputs, inst->inputs, inst->input_count * sizeof(IrInst *));
+    for (uint32_t i = 0; i < inst->input_count; i++)
+        copy->inputs[i] = inst->inputs[i];
     return copy;
 }
 

@@ -1,0 +1,108 @@
+// Each limit of src/base/limits.h: what is just inside works, and what is past it gets an error that gives the limit.
+// stock: the limits are claret's own, and it overflows its stack on some of these.
+using System.Linq;
+using System.Reflection;
+using System.Reflection.Emit;
+using System.Reflection.Metadata;
+using System.Reflection.Metadata.Ecma335;
+using System.Reflection.PortableExecutable;
+using System.Runtime.Loader;
+using static System.Reflection.Emit.OpCodes;
+
+Limit("signature", 256, depth => Load(Chain(1, fieldDepth: depth)).GetFields()[0].FieldType);
+Limit("generic arguments", 2048, depth => Wrap(depth, type => typeof(List<>).MakeGenericType(type)));
+Limit("element types", 2048, depth => Wrap(depth, type => type.MakePointerType()).ToString());
+Limit("generic recursion", 2048, depth => Recurse<int>(depth));
+Limit("bases", 512, depth => Load(Chain(depth, inherits: true)));
+Limit("nested classes", 1024, depth => Load(Chain(depth + 1, nests: true)));
+Limit("nested clauses", 2048, depth => Clauses(depth, nests: true));
+Limit("catches of one try", 2048, depth => Clauses(depth, nests: false));
+Limit("IL", 16 << 20, Code);
+Try(() => Load(Chain(2, inherits: true, isRing: true)));
+Try(() => Load(Chain(2, nests: true, isRing: true)));
+Try(() => typeof(int).MakeArrayType(32).GetArrayRank());
+Try(() => typeof(int).MakeArrayType(33));
+Try(() => typeof(Huge<>).MakeGenericType(typeof(long)).Name);
+Try(() => typeof(Huge<>).MakeGenericType(typeof(Guid)));
+Try(() => Wrap(22, type => typeof(Tuple<,>).MakeGenericType(type, type)).ToString().Length >> 20);
+
+static void Limit(string name, int limit, Func<int, object> attempt)
+{
+    attempt(limit - 2);
+    try
+    {
+        attempt(limit + 2);
+        Console.WriteLine($"{name}: accepted");
+    }
+    catch (Exception error)
+    {
+        Console.WriteLine($"{name}: {error.GetType().Name}, gives the limit: {error.Message.Contains($" {limit}")}");
+    }
+}
+
+static Type Wrap(int depth, Func<Type, Type> wrap) => Enumerable.Range(0, depth).Aggregate(typeof(int), (type, _) => wrap(type));
+
+[MethodImpl(NoInlining)]
+static object Recurse<T>(int depth) => depth == 0 ? null : Recurse<T[]>(depth - 1);
+
+static object Clauses(int count, bool nests) => Emit.Method<Func<int>>(il =>
+{
+    for (int index = 0; index < (nests ? count : 1); index++)
+        il.BeginExceptionBlock();
+    il.Write(Nop);
+    for (int index = 0; index < count; index++)
+    {
+        il.BeginCatchBlock(typeof(Exception));
+        il.Write(Pop);
+        if (nests || index == count - 1)
+            il.EndExceptionBlock();
+    }
+    il.Write(Ldc_I4_1, Ret);
+})();
+
+// It returns at once, and then has constants that are never reached.
+static object Code(int size)
+{
+    var method = new DynamicMethod("Long", null, null);
+    byte[] code = new byte[size];
+    code.AsSpan(1, size - 16).Fill((byte)Ldc_I8.Value);
+    code[0] = (byte)Ret.Value;
+    DynamicILInfo info = method.GetDynamicILInfo();
+    info.SetCode(code, 1);
+    info.SetLocalSignature([7, 0]);
+    method.CreateDelegate<Action>()();
+    return null;
+}
+
+static Type Load(byte[] file) =>
+    new AssemblyLoadContext(null).LoadFromStream(new System.IO.MemoryStream(file)).ManifestModule.ResolveType(0x02000002);
+
+// Classes of which each derives from the next, or is nested in it. The last has a field of pointers to pointers.
+static byte[] Chain(int count, bool inherits = false, bool nests = false, bool isRing = false, int fieldDepth = 0)
+{
+    var metadata = new MetadataBuilder();
+    StringHandle Text(string text) => metadata.GetOrAddString(text);
+    void Add(TypeAttributes attributes, string name, EntityHandle parent) => metadata.AddTypeDefinition(attributes, default,
+        Text(name), parent, MetadataTokens.FieldDefinitionHandle(1), MetadataTokens.MethodDefinitionHandle(1));
+    metadata.AddModule(0, Text("chain"), metadata.GetOrAddGuid(Guid.NewGuid()), default, default);
+    metadata.AddAssembly(Text("chain"), new Version(1, 0), default, default, 0, 0);
+    var runtime = metadata.AddAssemblyReference(Text("System.Runtime"), new Version(10, 0), default, default, 0, default);
+    EntityHandle root = metadata.AddTypeReference(runtime, Text("System"), Text("Object"));
+    Add(0, "<Module>", default);
+    for (int index = 0; index < count; index++)
+    {
+        bool hasNext = isRing || index < count - 1;
+        TypeDefinitionHandle next = MetadataTokens.TypeDefinitionHandle(2 + (index + 1) % count);
+        Add(nests && hasNext ? TypeAttributes.NestedPublic : TypeAttributes.Public, $"T{index}", inherits && hasNext ? next : root);
+        if (nests && hasNext)
+            metadata.AddNestedType(MetadataTokens.TypeDefinitionHandle(2 + index), next);
+    }
+    byte[] signature = [6, .. Enumerable.Repeat((byte)SignatureTypeCode.Pointer, fieldDepth), (byte)SignatureTypeCode.Int32];
+    metadata.AddFieldDefinition(FieldAttributes.Public, Text("field"), metadata.GetOrAddBlob(signature));
+    var file = new BlobBuilder();
+    new ManagedPEBuilder(PEHeaderBuilder.CreateLibraryHeader(), new MetadataRootBuilder(metadata), new BlobBuilder()).Serialize(file);
+    return file.ToArray();
+}
+
+[InlineArray(1 << 24)]
+struct Huge<T> { T first; }
