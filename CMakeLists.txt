@@ -59,7 +59,7 @@ target_link_libraries(libclaret PRIVATE runtime)
 target_link_options(libclaret PRIVATE
     LINKER:--no-undefined,-z,nodelete,--version-script=${PROJECT_SOURCE_DIR}/src/embed/exports.map)
 
-install(TARGETS claret)
+include(packaging/install.cmake)
 
 enable_testing()
 add_subdirectory(tests EXCLUDE_FROM_ALL)

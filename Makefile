@@ -1,14 +1,24 @@
 # The everyday commands. CMake and Ninja do the work.
 BUILD ?= build
+PREFIX ?= /usr/local
 CTEST = ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel $$(nproc)
 # The SDK is looked for when a command runs, since an earlier command may have installed it.
 WITH_SDK = DOTNET_ROOT="$$(tools/find-dotnet)"
 
-.PHONY: all demo test unit-test test-programs lint clean
+.PHONY: all install packages demo test unit-test test-programs lint clean
 .NOTPARALLEL:
 
 all: $(BUILD)/build.ninja
-	cmake --build $(BUILD) --target claret
+	cmake --build $(BUILD)
+
+# DESTDIR, if given, is put before every path.
+install: all
+	DESTDIR="$(DESTDIR)" cmake --install $(BUILD) --prefix "$(PREFIX)"
+
+# A .deb and a tarball, in the build folder.
+packages: all
+	tools/install-dependencies package
+	cd $(BUILD) && cpack
 
 $(BUILD)/build.ninja:
 	tools/install-dependencies build

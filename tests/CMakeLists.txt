@@ -1,5 +1,5 @@
 # The target `test-programs` builds everything that CTest runs.
-add_custom_target(test-programs DEPENDS claret)
+add_custom_target(test-programs DEPENDS claret libclaret manual)
 
 # The folder of Microsoft.NETCore.App, for tests that read real assemblies.
 find_program(DOTNET_PROGRAM dotnet HINTS ENV DOTNET_ROOT)

@@ -104,7 +104,7 @@ void options_describe(Text *help)
     for (const Option *option = table; option != table + COUNT_OF(table); option++) {
         const char *form =
             option->values ? arena_format(help->arena, "%s=%s", option->name, option->values) : option->name;
-        text_format(help, "  %-34s%s\n", form, option->help);
+        text_format(help, "  %-36s  %s\n", form, option->help);
     }
 }
 

@@ -18,7 +18,7 @@ static void describe_options(Text *help, const Command *command)
         const char *form = option->name;
         if (option->placeholder)
             form = arena_format(help->arena, "%s%c%s", form, form[1] == '-' ? '=' : ' ', option->placeholder);
-        text_format(help, "  %-32s  %s\n", form, option->help);
+        text_format(help, "  %-36s  %s\n", form, option->help);
     }
 }
 

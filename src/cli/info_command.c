@@ -3,6 +3,7 @@
 #include "host/install.h"
 #include "os/cpu.h"
 #include "os/limits.h"
+#include "os/own_files.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -38,8 +39,10 @@ static int run(const Invocation *invocation)
     if (invocation->operand_count > 0)
         return command_misuse("info takes no arguments");
     printf("claret:       " CLARET_VERSION "\n");
-    print_machine();
     Arena arena = arena_open();
+    const char *support = own_support_folder(&arena);
+    printf("own files:    %s\n", support ? support : "not found");
+    print_machine();
     Error err;
     const char *install = install_find(&arena, &err);
     if (install)

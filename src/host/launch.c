@@ -39,6 +39,6 @@ void launch_describe(Text *help)
 {
     for (size_t index = 0; index < COUNT_OF(table); index++) {
         const char *form = arena_format(help->arena, "%s %s", table[index].name, table[index].placeholder);
-        text_format(help, "  %-34s%s\n", form, table[index].help);
+        text_format(help, "  %-36s  %s\n", form, table[index].help);
     }
 }
