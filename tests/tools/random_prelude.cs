@@ -39,9 +39,53 @@ struct Counter(long count) : IStep
     public long Step(int by) => count = count * 3 + by;
 }
 
+// Its enumerator is a new object on one path only, and `foreach` needs it in a handler.
+sealed class Countdown(int left)
+{
+    static readonly Countdown Empty = new(0);
+
+    public struct Source(int count)
+    {
+        public Steps GetEnumerator() => count == 0 ? Run.Hide(new Steps(Empty)) : new Steps(new Countdown(count));
+    }
+
+    public sealed class Steps(Countdown state) : IDisposable
+    {
+        public int Current { get; private set; }
+        public bool MoveNext() => state.Left > 0 && (Current = state.Left--) > 0;
+        public void Dispose() => Run.See(Current + state.Left);
+    }
+
+    int Left = left;
+
+    public static Source From(int count) => new(count);
+}
+
 static class Shared<T>
 {
     public static T[] Items;
+}
+
+// Long enough for every version of a loop to run. The last is shorter than the others.
+static class Long<T> where T : System.Numerics.INumber<T>
+{
+    public static readonly T[][] Arrays = [new T[100], new T[100], new T[70]];
+
+    public static void Fill()
+    {
+        long state = 1;
+        foreach (T[] array in Arrays)
+            for (int i = 0; i < array.Length; i++)
+                array[i] = T.CreateTruncating((state = state * 6364136223846793005 + 1) >> (i % 3 * 28));
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static void See()
+    {
+        foreach (T[] array in Arrays)
+            foreach (T item in array)
+                Run.See(typeof(T) == typeof(long) ? long.CreateTruncating(item) : 0, double.CreateTruncating(item));
+    }
 }
 
 static class Run
@@ -60,6 +104,7 @@ static class Run
     public static void See(long value) => hash = hash * 1000003 + value;
     public static void See(ulong value) => See((long)value);
     public static void See(double value) => See(double.IsNaN(value) ? 1 : BitConverter.DoubleToInt64Bits(value));
+    public static void See(long whole, double real) { See(whole); See(real); }
     public static void See(Pair value) => See((long)value.A * 65599 + value.B);
     public static void See(Overlay value) => See(value.Whole);
     public static void See(Node value) => See(value == null ? -1L : value.A + 7L * value.B + value.P.A + value.W.S);
@@ -81,6 +126,12 @@ static class Run
 
     [MethodImpl(MethodImplOptions.NoInlining)]
     public static void Caught(Exception exception) => See((long)exception.GetType().Name.Length);
+
+    public static void Fail(Node witness)
+    {
+        See(Hide(witness));
+        throw new InvalidOperationException();
+    }
 
     static void Reset()
     {

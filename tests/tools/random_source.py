@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
+import random_kernels
+
 INTEGERS = {"sbyte": (8, True), "byte": (8, False), "short": (16, True), "ushort": (16, False),
             "int": (32, True), "uint": (32, False), "long": (64, True), "ulong": (64, False)}
 FLOATS = ["float", "double"]
@@ -71,6 +73,7 @@ def declaration(form: str, kind: str, number: int) -> str:
     return {
         "local": f"{kind} {name} = {'Hide(static_Node)' if name == 'local_Node_1' else value};",
         "trip": f"int {name} = 0;",
+        "fresh": f"{kind} {name} = null;",
         "array": f"{kind}[] {name} = new {kind}[8];",
         "span": f"Span<{kind}> {name} = new {kind}[12].AsSpan(Hide(2));",
         "ref": f"{kind} held_{name} = {value}; ref {kind} {name} = ref held_{name};",
@@ -80,9 +83,9 @@ def declaration(form: str, kind: str, number: int) -> str:
 def declare_variables(method: str) -> str:
     """Declares, at the `@`, the variables that a method mentions, and observes them at the `#`. A name such as
     `array_int_0` says all about one."""
-    variables = sorted(set(re.findall(r"\b(local|array|span|ref|trip)_(\w+?)_(\d+)\b", method)))
+    variables = sorted(set(re.findall(r"\b(local|array|span|ref|trip|fresh)_(\w+?)_(\d+)\b", method)))
     seen = [f"{'(long)' if kind in INTEGERS else ''}{form}_{kind}_{number}{'' if form in ('local', 'ref') else '[1]'}"
-            for form, kind, number in variables if form != "trip"]
+            for form, kind, number in variables if form not in ("trip", "fresh")]
     method = method.replace("#", " ".join(f"See({value});" for value in seen))
     return method.replace("@", "\n".join(declaration(form, kind, int(number)) for form, kind, number in variables))
 
@@ -110,6 +113,7 @@ class Generator:
         self.current = Signature("", "int", [])
         self.loops: list[str] = []
         self.loop_count = 0
+        self.objects: list[str] = []
         self.may_leave = True
 
     def chance(self, probability: float) -> bool:
@@ -145,6 +149,10 @@ class Generator:
     def place(self, kind: str, depth: int) -> Tree:
         roll = self.random.random()
         parameters = [f"p{i}" for i, (given, _) in enumerate(self.current.parameters) if given == kind]
+        fields = [name for name, held in FIELDS["Node"].items() if held == kind]
+        if self.objects and (fields or kind == "Node") and self.chance(0.5):
+            fresh = self.random.choice(self.objects)
+            return Tree("fixed", f"{fresh}.{self.random.choice(fields)}" if kind != "Node" or roll < 0.5 else fresh)
         if roll < 0.25 and depth > 0 and HOLDERS[kind]:
             whole, name = self.random.choice(HOLDERS[kind])
             return Tree("fixed", f"$.{name}", (self.place(whole, depth - 1 if whole != "Node" else 0),))
@@ -263,6 +271,41 @@ class Generator:
         self.may_leave = outer
         return Tree("statement", "try $ finally $", (body, handler))
 
+    def fresh_object(self, depth: int) -> Tree:
+        """An object that may escape on some paths, meet another at a join, or be needed by a handler."""
+        self.loop_count += 1
+        name = f"fresh_Node_{self.loop_count}"
+        made = self.aggregate("Node", 1)
+        if self.chance(0.4):
+            made = Tree("Node", "($ ? $ : $)", (self.condition(1), made, self.expression("Node", 1)))
+        self.objects.append(name)
+        body = (self.block(depth, 4), self.condition(1), self.block(depth - 1))
+        self.objects.pop()
+        escape = self.random.choice([f"static_Node = {name};", f"See(Hide({name}));", f"Fail({name});", ""])
+        seen = f"See({name}.A + {name}.P.B);"
+        text = self.random.choice(["%s", "%s", f"try {{ %s }} finally {{ See(Hide({name})); }}",
+                                   f"try {{ %s }} catch (Exception) {{ See({name}); }}"])
+        rest = f"$ if ($) {{ {escape} {self.random.choice(['', seen])} }} $ {self.random.choice(['', seen])}"
+        return Tree("statement", f"{{ {name} = $; {text % rest} }}", (made, *body))
+
+    def closure(self, depth: int) -> Tree:
+        self.loop_count += 1
+        total, add = f"total{self.loop_count}", f"add{self.loop_count}"
+        text = (f"{{ int {total} = $; Func<int, int> {add} = step => {total} += step; See({add}($)); "
+                f"if ($) See(Hide({add})(1)); else {total} ^= $; See({total}); }}")
+        numbers = [self.expression("int", 1) for _ in range(3)]
+        return Tree("statement", text, (numbers[0], numbers[1], self.condition(1), numbers[2]))
+
+    def enumeration(self, depth: int) -> Tree:
+        self.loop_count += 1
+        item = f"item{self.loop_count}"
+        text = f"foreach (int {item} in Countdown.From($ & 3)) {{ See({item}); $ }}"
+        return Tree("statement", text, (self.expression("int", 1), Tree("fixed", "$", (self.block(depth - 1),))))
+
+    def kernel(self, depth: int) -> Tree:
+        self.loop_count += 1
+        return Tree("statement", random_kernels.kernel(self.random, self.loop_count))
+
     def leave(self, depth: int) -> Tree:
         if not self.may_leave:
             return self.assignment(depth)
@@ -306,6 +349,7 @@ class Generator:
         makers += [self.assignment] * 6 + [self.observation] * 3 + [self.overwriting] * 2
         if depth > 0:
             makers += [self.choice] * 3 + [self.protected] * 2 + [self.loop] * (3 if len(self.loops) < 2 else 0)
+            makers += [self.fresh_object] * 2 + [self.closure, self.enumeration, self.kernel, self.kernel]
         return self.random.choice(makers)(depth)
 
     def method(self, name: str, depth: int, parameter_count: int) -> Tree:

@@ -29,3 +29,5 @@ bool opt_have_same_origin(const Access *a, const Access *b);
 bool opt_may_alias(const Access *a, const Access *b);
 
 void opt_summarize_loops(Optimizer *opt, const LocalUse *uses);
+/* Adds preheaders and summarizes the loops. Returns the survey of the locals, or NULL if there is no loop. */
+const LocalUse *opt_prepare_loops(Optimizer *opt);

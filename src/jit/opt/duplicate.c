@@ -26,14 +26,9 @@ static IrInst *fetch(IrFunction *function, IrLocal **locals, IrInst *value, IrIn
     }
     if (!locals[value->id]) {
         locals[value->id] = ir_new_local(function, ir_scalar_shape(value->type), 0);
-        IrInst *store = ir_emit(function, opt_skip_fixed(value->next), IR_STORE_LOCAL, TY_VOID, value, NULL);
-        store->local = locals[value->id];
-        store->access = value->type;
+        opt_store_local(function, opt_skip_fixed(value->next), locals[value->id], 0, value);
     }
-    IrInst *load = ir_emit(function, user, IR_LOAD_LOCAL, value->type, NULL, NULL);
-    load->local = locals[value->id];
-    load->access = value->type;
-    return load;
+    return opt_load_local(function, user, locals[value->id], (IrPiece){0, value->type});
 }
 
 static void detach_inputs(const Duplicator *duplicator, IrLocal **locals, IrInst *inst)

@@ -87,6 +87,52 @@ IrBlock *opt_new_block(Optimizer *opt, const IrBlock *like)
     return block;
 }
 
+IrBlock *opt_split_block(Optimizer *opt, IrInst *inst)
+{
+    IrBlock *block = inst->block;
+    IrBlock *rest = opt_new_block(opt, block);
+    while (inst) {
+        IrInst *next = inst->next;
+        ir_remove(inst);
+        ir_insert(rest, NULL, inst);
+        inst = next;
+    }
+    rest->successors = block->successors;
+    rest->probability = block->probability;
+    block->successors = (IrBlockList){0};
+    block->probability = -1;
+    VECTOR_EACH(successor, &rest->successors)
+        (*successor)->predecessors.items[opt_predecessor_index(*successor, block)] = rest;
+    return rest;
+}
+
+static void add_edge(Optimizer *opt, IrBlock *block, IrBlock *target)
+{
+    VECTOR_PUSH(opt->function->arena, &block->successors, target);
+    if (target->first && target->predecessors.count > 0)
+        opt_add_predecessor(opt, target, block, 0);
+    else
+        VECTOR_PUSH(opt->function->arena, &target->predecessors, block);
+    opt->known = KNOWS_NOTHING;
+}
+
+IrInst *opt_end_with_jump(Optimizer *opt, IrBlock *block, const IrInst *like, IrBlock *target)
+{
+    IrInst *jump = ir_new_inst(opt->function, IR_JUMP, TY_VOID, 0);
+    jump->il_offset = like->il_offset;
+    jump->inline_frame = like->inline_frame;
+    ir_insert(block, NULL, jump);
+    add_edge(opt, block, target);
+    return jump;
+}
+
+void opt_add_branch(Optimizer *opt, IrInst *jump, IrInst *left, IrCondition condition, IrInst *right,
+                    IrBlock *otherwise)
+{
+    ir_rewrite(opt->function, jump, IR_BRANCH, left, right)->condition = (uint8_t)condition;
+    add_edge(opt, jump->block, otherwise);
+}
+
 /* The target's predecessors are for the caller to change. */
 static IrBlock *new_jump_to(Optimizer *opt, IrBlock *target)
 {

@@ -1,6 +1,7 @@
 /* The final order of blocks. A block is ready once the predecessors that often lead to it are placed, which puts it
  * after its dominator. The likeliest ready successor comes next, and a loop is finished before it is left. */
 #include "jit/opt/optimizer.h"
+#include "jit/switches.h"
 
 enum { RARITY = 4 }; /* an edge is rare if another into the same block is this many times as frequent */
 
@@ -80,6 +81,8 @@ bool opt_lay_out(Optimizer *opt)
     opt_order_blocks(opt);
     opt_split_critical_edges(opt);
     opt_analyze(opt);
+    if (jit_is_off(SWITCH_ORDER))
+        return false;
     Layout layout = {opt, OPT_ARRAY(opt, Placement, function->block_count),
                      OPT_ARRAY(opt, IrBlockList, opt->loops.count + 1)};
     count_awaited_edges(&layout);

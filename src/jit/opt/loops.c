@@ -100,17 +100,19 @@ static bool hoist_from(const Optimizer *opt, const LocalUse *uses, const Loop *l
     return changed;
 }
 
-static const LocalUse *prepare_loops(Optimizer *opt)
+const LocalUse *opt_prepare_loops(Optimizer *opt)
 {
     opt_add_preheaders(opt);
-    const LocalUse *uses = opt->loops.count > 0 ? opt_survey_locals(opt) : NULL;
+    if (opt->loops.count == 0)
+        return NULL;
+    const LocalUse *uses = opt_survey_locals(opt);
     opt_summarize_loops(opt, uses);
     return uses;
 }
 
 bool opt_hoist_invariants(Optimizer *opt)
 {
-    const LocalUse *uses = prepare_loops(opt);
+    const LocalUse *uses = opt_prepare_loops(opt);
     bool changed = false;
     VECTOR_EACH(at, &opt->loops) {
         const Loop *loop = *at;
@@ -143,7 +145,7 @@ static bool gains_from_peeling(const Optimizer *opt, const LocalUse *uses, const
 
 bool opt_peel_loops(Optimizer *opt)
 {
-    const LocalUse *uses = prepare_loops(opt);
+    const LocalUse *uses = opt_prepare_loops(opt);
     LoopList chosen = {0};
     uint32_t budget = PEELING_BUDGET;
     VECTOR_EACH(at, &opt->loops) {

@@ -2,6 +2,7 @@
  * point, and replaces it with an earlier twin. Edges that prove dead go at once, so what follows sees fewer of them. */
 #include "jit/opt/facts.h"
 #include "jit/opt/history.h"
+#include "jit/switches.h"
 
 typedef struct Numbering {
     Optimizer *opt;
@@ -36,7 +37,7 @@ static IrInst *find_twin(const Numbering *numbering, IrInst *inst, const Key *ke
 static IrInst *number_load(const Numbering *numbering, IrInst *load)
 {
     Key key = key_of(load);
-    if (load->flags & IR_VOLATILE)
+    if (load->flags & IR_VOLATILE || jit_is_off(SWITCH_LOADS))
         return load;
     if (load->flags & IR_INVARIANT)
         return find_twin(numbering, load, &key);

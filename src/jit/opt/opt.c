@@ -1,9 +1,9 @@
 #include "jit/opt/opt.h"
 #include "jit/opt/optimizer.h"
 #include "jit/stress.h"
+#include "jit/switches.h"
 #include "jit/verify/verify.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 typedef enum PassId {
@@ -49,17 +49,34 @@ static const Step pipeline[] = {
     {PASS_PROMOTE, 0},
     {PASS_THREAD, 0},
     {PASS_NUMBER, AFTER(PROMOTE) | AFTER(THREAD)},
+    {PASS_SEPARATE, 0},
+    {PASS_NUMBER, AFTER(SEPARATE)},
+    {PASS_ESCAPE, 0},
+    {PASS_THREAD, AFTER(ESCAPE)},
+    {PASS_NUMBER, AFTER(ESCAPE)},
     {PASS_RANGES, 0},
     {PASS_DIVIDE, 0},
     {PASS_INVERT, 0},
     {PASS_NUMBER, AFTER(DIVIDE) | AFTER(INVERT)},
+    {PASS_FLATTEN, 0},
+    {PASS_PROMOTE, AFTER(FLATTEN)},
+    {PASS_NUMBER, AFTER(FLATTEN)},
     {PASS_HOIST, 0},
     {PASS_PEEL, 0},
     {PASS_NUMBER, AFTER(HOIST) | AFTER(PEEL)},
     {PASS_RANGES, AFTER(INVERT) | AFTER(HOIST) | AFTER(PEEL)},
     {PASS_HOIST, AFTER(PEEL)},
+    {PASS_CLONE, 0},
+    {PASS_NUMBER, AFTER(CLONE)},
+    {PASS_HOIST, AFTER(CLONE)},
     {PASS_CLEANUP, 0},
     {PASS_SELECT, 0},
+    {PASS_REDUCE, 0},
+    {PASS_UNROLL, 0},
+    {PASS_NUMBER, AFTER(UNROLL)},
+    {PASS_RANGES, AFTER(CLONE) | AFTER(UNROLL)},
+    {PASS_DISPLACE, 0},
+    {PASS_STORES, 0},
     {PASS_TAIL, 0},
     {PASS_POLLS, 0},
     {PASS_BARRIERS, 0},
@@ -68,28 +85,46 @@ static const Step pipeline[] = {
     {PASS_LAYOUT, 0},
 };
 
-/* Takes the next name from a comma-separated list. */
-static bool next_pass(const char **names, PassId *id, Error *err)
+_Static_assert(PASS_COUNT <= 32, "a set of passes is one word");
+
+/* Takes the next name from a comma-separated list, if it is this one. */
+static bool take_name(const char **names, const char *name)
 {
     size_t length = strcspn(*names, ",");
-    for (*id = 0; *id < PASS_COUNT; ++*id) {
-        if (strlen(passes[*id].name) == length && memcmp(passes[*id].name, *names, length) == 0) {
-            *names += length + ((*names)[length] == ',');
+    if (strlen(name) != length || memcmp(name, *names, length) != 0)
+        return false;
+    *names += length + ((*names)[length] == ',');
+    return true;
+}
+
+static bool next_pass(const char **names, PassId *id, Error *err)
+{
+    for (*id = 0; *id < PASS_COUNT; ++*id)
+        if (take_name(names, passes[*id].name))
             return true;
-        }
-    }
-    return error_set(err, ERR_ARGUMENT, "the optimizer has no pass named \"%.*s\"", (int)length, *names);
+    return error_set(err, ERR_ARGUMENT, "the optimizer has no pass named \"%.*s\"", (int)strcspn(*names, ","), *names);
+}
+
+static bool take_switch(const char **names)
+{
+    for (JitSwitch which = 0; which < SWITCH_COUNT; which++)
+        if (take_name(names, jit_switch_names[which]))
+            return true;
+    return false;
 }
 
 static bool read_skipped_passes(uint32_t *skipped, Error *err)
 {
-    PassId id = 0;
-    for (const char *names = getenv("CLARET_SKIP_PASSES"); names && *names; *skipped |= 1u << id) {
+    for (const char *names = jit_skipped_names(); *names;) {
+        PassId id = 0;
+        if (take_switch(&names))
+            continue;
         if (!next_pass(&names, &id, err))
             return error_note(err, "in CLARET_SKIP_PASSES");
         if (passes[id].need == REQUIRED)
             return error_set(err, ERR_ARGUMENT, "CLARET_SKIP_PASSES names %s, which cannot be skipped",
                              passes[id].name);
+        *skipped |= 1u << id;
     }
     return true;
 }

@@ -130,6 +130,8 @@ bool opt_can_speculate(const IrInst *inst);
 void opt_move_up(IrInst *inst, IrBlock *block);
 /* The instructions that are likely to become code. Stops counting past `limit`. */
 uint32_t opt_block_size(const IrBlock *block, uint32_t limit);
+IrInst *opt_load_local(IrFunction *function, IrInst *before, IrLocal *local, IrPiece piece);
+void opt_store_local(IrFunction *function, IrInst *before, IrLocal *local, uint32_t offset, IrInst *value);
 /* The same bits as another value type of the same size. */
 IrInst *opt_reinterpret(IrFunction *function, IrInst *before, IrInst *value, IrType type);
 
@@ -155,6 +157,13 @@ void opt_drop_successors(Optimizer *opt, IrBlock *block, IrOp ending);
 void opt_retarget(IrBlock *block, const IrBlock *old, IrBlock *target);
 /* A block in the same protected region as `like`, listed in the function. */
 IrBlock *opt_new_block(Optimizer *opt, const IrBlock *like);
+/* Moves `inst` and what follows it to a new block, which takes over the successors. The old one is left open. */
+IrBlock *opt_split_block(Optimizer *opt, IrInst *inst);
+/* Ends an open block, with the source position of `like`. For this and the next, new phi inputs are the caller's. */
+IrInst *opt_end_with_jump(Optimizer *opt, IrBlock *block, const IrInst *like, IrBlock *target);
+/* Makes a block's jump one way of a branch: the way for when the condition holds. */
+void opt_add_branch(Optimizer *opt, IrInst *jump, IrInst *left, IrCondition condition, IrInst *right,
+                    IrBlock *otherwise);
 /* Gives each loop one entering edge, and analyses the result. The header's dominator is then its preheader: a block
  * with the same handler and no other successor. */
 void opt_add_preheaders(Optimizer *opt);

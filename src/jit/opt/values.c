@@ -58,3 +58,20 @@ IrInst *opt_reinterpret(IrFunction *function, IrInst *before, IrInst *value, IrT
     }
     return ir_emit(function, before, is_float ? IR_BITCAST : IR_RETYPE, type, value, NULL);
 }
+
+IrInst *opt_load_local(IrFunction *function, IrInst *before, IrLocal *local, IrPiece piece)
+{
+    IrInst *load = ir_emit(function, before, IR_LOAD_LOCAL, ir_value_type(piece.type), NULL, NULL);
+    load->local = local;
+    load->access = (uint8_t)piece.type;
+    load->offset = (int32_t)piece.offset;
+    return load;
+}
+
+void opt_store_local(IrFunction *function, IrInst *before, IrLocal *local, uint32_t offset, IrInst *value)
+{
+    IrInst *store = ir_emit(function, before, IR_STORE_LOCAL, TY_VOID, value, NULL);
+    store->local = local;
+    store->access = value->type;
+    store->offset = (int32_t)offset;
+}
