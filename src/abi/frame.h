@@ -3,10 +3,11 @@
  *   r15        the thread's Mutator, always        rbp       the frame pointer, always kept
  *   arguments  rdi rsi rdx rcx r8 r9 r12 r13, and xmm0 to xmm7; `this` is an ordinary first argument
  *   results    rax rdx rcx rsi, and xmm0 to xmm3   rbx       the return buffer, always in some caller's frame
- *   r10        the cell being called               r11 xmm15 scratch: no value lives there between instructions
+ *   r10        the cell being called               r11 xmm14 xmm15 k1: scratch, where no value lives
  *
  * A struct of up to four scalars travels as those scalars. A larger one is copied to the stack, or returned in the
- * buffer. Scalars that find no register take 8 bytes of stack each. The callee narrows small integers, both those
+ * buffer. A vector counts as one scalar, and takes the whole of its register. Scalars that find no register take
+ * 8 bytes of stack each, or their size if that is more. The callee narrows small integers, both those
  * it receives and those it returns.
  * Invariants:
  *  - No register but the thread and frame pointers survives a call, so a stack walk restores none.
@@ -72,10 +73,10 @@ typedef struct ArgumentMap {
     const FrameSlot *slots; /* offsets from the first stack argument */
 } ArgumentMap;
 
-/* Every register, as a stub saved it. The stub restores them, so the collector updates them here. */
+/* The general registers, as a stub saved them. The stub restores them, so the collector updates them here. It keeps
+ * the vector and mask registers too, at their full width, where nothing else looks. */
 typedef struct SavedRegisters {
     uintptr_t general[REGISTER_COUNT]; /* by hardware number */
-    uint64_t vector[REGISTER_COUNT][2];
     /* A stub that holds up a call sets these two; the caller's safepoint then names no register. */
     const ArgumentMap *arguments;
     uint8_t *stack_arguments;

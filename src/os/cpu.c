@@ -59,6 +59,7 @@ typedef struct Processor {
 } Processor;
 
 static _Atomic uint64_t decided;
+_Atomic uint32_t cpu_decided_register_size;
 
 void cpu_identify(uint32_t leaf, uint32_t subleaf, uint32_t words[4])
 {
@@ -128,6 +129,11 @@ static uint64_t limit_size(uint64_t most, const char *name, uint64_t otherwise)
     return most;
 }
 
+static uint32_t register_size(uint64_t usable)
+{
+    return 16u << ((usable >> CPU_AVX & 1) + (usable >> CPU_AVX512F & 1));
+}
+
 static uint64_t decide(void)
 {
     Processor processor = examine_processor();
@@ -143,7 +149,8 @@ uint64_t cpu_features(void)
     uint64_t answer = atomic_load_explicit(&decided, memory_order_relaxed);
     if (UNLIKELY(!answer)) {
         answer = decide();
-        atomic_store_explicit(&decided, answer, memory_order_relaxed);
+        atomic_store(&cpu_decided_register_size, register_size(answer));
+        atomic_store(&decided, answer);
     }
     return answer;
 }
@@ -170,5 +177,5 @@ uint32_t cpu_portable_vector_size(void)
 
 uint32_t cpu_vector_register_size(void)
 {
-    return 16u << (cpu_has(CPU_AVX) + cpu_has(CPU_AVX512F));
+    return register_size(cpu_features());
 }

@@ -33,6 +33,9 @@ uint32_t cpu_portable_vector_size(void);
 /* The size of a vector register, as far as generated code uses it. */
 uint32_t cpu_vector_register_size(void);
 
+/* The same, for assembly code. It is 0 until the first question, and so long no wide register is in use. */
+extern _Atomic uint32_t cpu_decided_register_size;
+
 /* For tests: has the next question read the options again. */
 void cpu_forget(void);
 

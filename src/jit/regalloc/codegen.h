@@ -73,10 +73,12 @@ static inline unsigned slot_size_index(IrType type)
     return ir_is_vector(type) ? type - TY_V128 + 1 : 0;
 }
 
-/* These are cheaper to compute again than to keep, so they never have a location. */
+/* These are cheaper to compute again than to keep, so they have no location; but instruction selection may give one
+ * to a vector constant. */
 static inline bool is_rematerialized(const IrInst *value)
 {
-    return value->op == IR_CONST || value->op == IR_LOCAL_ADDRESS || value->op == IR_THREAD || value->op == IR_FRAME;
+    return value->op == IR_CONST || value->op == IR_VECTOR_CONST || value->op == IR_LOCAL_ADDRESS ||
+           value->op == IR_THREAD || value->op == IR_FRAME;
 }
 
 /* Whether the value is in a fixed register already when control reaches its instruction. */

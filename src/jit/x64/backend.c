@@ -20,9 +20,15 @@ static void emit_jump_table(Emitter *emitter, const JumpTable *table)
 static void emit_data(Emitter *emitter)
 {
     Assembler *code = &emitter->code;
-    if (!emitter->constants.count && !emitter->jump_tables.count)
+    if (!emitter->constants.count && !emitter->vectors.count && !emitter->jump_tables.count)
         return;
     x64_bare(code, X64_UD2);
+    VECTOR_EACH(vector, &emitter->vectors) {
+        uint32_t size = size_of(vector->constant);
+        x64_nops(code, -x64_offset(code) % MIN(size, (uint32_t)CODE_ALIGNMENT));
+        x64_bind(code, vector->label);
+        x64_data(code, vector->constant->bytes, size);
+    }
     x64_nops(code, -x64_offset(code) % sizeof(uint64_t));
     VECTOR_EACH(constant, &emitter->constants) {
         x64_bind(code, constant->label);

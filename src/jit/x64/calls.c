@@ -122,6 +122,7 @@ static void call_c(Emitter *emitter, const IrInst *inst, uint32_t vector_count)
     const IrCall *call = inst->call;
     X64Label return_address = x64_new_label(code);
     x64_move_constant(code, RAX, vector_count);
+    emit_clear_upper_parts(emitter);
     set_anchor(emitter, return_address);
     if (call->kind == CALL_NATIVE)
         enter_native_mode(emitter);

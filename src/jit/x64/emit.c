@@ -25,7 +25,7 @@ const TargetRegisters target_registers = {
     .scratch = {ADDRESS_SCRATCH, SECOND_FLOAT_SCRATCH, MASK_SCRATCH},
 };
 
-/* Phis, arrivals and rematerialized values have no code, and no row. */
+/* Phis, arrivals and what is always rematerialized have no code, and no row. */
 static const struct {
     EmitFunction *emit;
     RegisterSet destroyed; /* at most */
@@ -70,6 +70,10 @@ static const struct {
     [IR_FLOAT_TO_FLOAT] = {emit_float_to_float, 0},
     [IR_BITCAST] = {emit_bitcast, 0},
     [IR_RETYPE] = {emit_copy_of_input, 0},
+    [IR_VECTOR_CONST] = {emit_vector_constant, 0},
+    [IR_PART] = {emit_part, 0},
+    [IR_WITH_PART] = {emit_with_part, 0},
+    [IR_WIDEN] = {emit_widen, 0},
     [IR_MACHINE] = {emit_machine, 0},
     [IR_MACHINE_LOAD] = {emit_machine, 0},
     [IR_MACHINE_STORE] = {emit_machine, 0},

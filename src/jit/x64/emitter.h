@@ -39,6 +39,11 @@ typedef struct PoolConstant {
     X64Label label;
 } PoolConstant;
 
+typedef struct PoolVector {
+    const IrInst *constant;
+    X64Label label;
+} PoolVector;
+
 typedef struct JumpTable {
     const IrBlock *block;
     X64Label label;
@@ -55,6 +60,7 @@ typedef struct Emitter {
     X64Label raise;               /* 0 until a runtime call needs it */
     VECTOR(SlowPath) slow_paths;
     VECTOR(PoolConstant) constants;
+    VECTOR(PoolVector) vectors;
     VECTOR(JumpTable) jump_tables;
 } Emitter;
 
@@ -121,6 +127,13 @@ void emit_block_zero(Emitter *emitter, X64Operand to, uint32_t size, X64Register
 EmitFunction emit_machine;
 X64Condition emit_machine_test(Emitter *emitter, const IrInst *inst); /* what the flags say if its value is 1 */
 RegisterSet machine_destroyed(const IrInst *inst);
+
+/* vectors.c */
+EmitFunction emit_vector_constant, emit_part, emit_with_part, emit_widen;
+/* Of a vector or a mask. From memory to memory, it destroys FLOAT_SCRATCH or VALUE_SCRATCH. */
+void emit_vector_move(Emitter *emitter, IrType type, X64Operand to, X64Operand from);
+X64Operand emit_pooled_vector(Emitter *emitter, const IrInst *constant);
+void emit_clear_upper_parts(Emitter *emitter);
 
 /* frames.c */
 EmitFunction emit_return, emit_end_filter, emit_stack_allocate;

@@ -1,7 +1,9 @@
 /* Loads, stores, block operations, atomic operations and the write barrier. */
 #include "jit/x64/emitter.h"
 
-enum { UNROLL_LIMIT = 128, LEAST_VECTOR_MOVE = 4, ZERO_LOOP_STRIDE = 2 * VECTOR_SIZE };
+#include "os/cpu.h"
+
+enum { UNROLL_LIMIT = 128, LEAST_VECTOR_MOVE = 4 };
 
 void emit_load(Emitter *emitter, const IrInst *inst, X64Register result)
 {
@@ -102,7 +104,8 @@ void emit_barrier(Emitter *emitter, const IrInst *inst, MAYBE_UNUSED X64Register
 /* Pieces shrink as they ascend, so each starts at a multiple of its size and none splits a pointer. */
 static unsigned largest_piece(uint32_t size)
 {
-    return size >= VECTOR_SIZE ? VECTOR_SIZE : 1u << (31 - __builtin_clz(size));
+    unsigned piece = 1u << (31 - __builtin_clz(size));
+    return piece <= VECTOR_SIZE ? piece : MIN(piece, MAX(cpu_preferred_vector_size(), (uint32_t)VECTOR_SIZE));
 }
 
 static X64Operand with_counter(X64Operand memory, X64Register counter)
@@ -123,9 +126,11 @@ static void copy_piece(Emitter *emitter, X64Operand to, X64Operand from, unsigne
     if (size < LEAST_VECTOR_MOVE) {
         x64_op(code, size == 1 ? X64_MOVZX_BYTE : X64_MOVZX_WORD, 4, spare, from);
         x64_op(code, X64_MOV_TO, size, spare, to);
+    } else if (size < VECTOR_SIZE) {
+        x64_op(code, X64_MOVS, size, FLOAT_SCRATCH, from);
+        x64_op(code, X64_MOVS_TO, size, FLOAT_SCRATCH, to);
     } else {
-        x64_op(code, size == VECTOR_SIZE ? X64_MOVUPS : X64_MOVS, size, FLOAT_SCRATCH, from);
-        x64_op(code, size == VECTOR_SIZE ? X64_MOVUPS_TO : X64_MOVS_TO, size, FLOAT_SCRATCH, to);
+        emit_vector_move(emitter, ir_vector_type(size), to, from);
     }
 }
 
@@ -133,11 +138,12 @@ void emit_block_copy(Emitter *emitter, X64Operand to, X64Operand from, uint32_t 
 {
     uint32_t done = 0;
     if (size > UNROLL_LIMIT) {
-        done = size - size % VECTOR_SIZE;
+        uint32_t stride = largest_piece(size);
+        done = size - size % stride;
         x64_clear(&emitter->code, counter);
         uint32_t loop = x64_offset(&emitter->code);
-        copy_piece(emitter, with_counter(to, counter), with_counter(from, counter), VECTOR_SIZE, counter);
-        repeat_until(emitter, loop, counter, VECTOR_SIZE, done);
+        copy_piece(emitter, with_counter(to, counter), with_counter(from, counter), stride, counter);
+        repeat_until(emitter, loop, counter, (int32_t)stride, done);
     }
     while (done < size) {
         /* A shape with an odd end has no pointers, so the last piece may overlap the one before. */
@@ -149,6 +155,14 @@ void emit_block_copy(Emitter *emitter, X64Operand to, X64Operand from, uint32_t 
     }
 }
 
+static void store_zeros(Emitter *emitter, X64Operand to, unsigned size)
+{
+    if (size >= VECTOR_SIZE)
+        emit_vector_move(emitter, ir_vector_type(size), to, x64_register(FLOAT_SCRATCH));
+    else
+        x64_binary(&emitter->code, X64_MOV, size, to, x64_immediate(0));
+}
+
 void emit_block_zero(Emitter *emitter, X64Operand to, uint32_t size, X64Register counter)
 {
     Assembler *code = &emitter->code;
@@ -156,19 +170,17 @@ void emit_block_zero(Emitter *emitter, X64Operand to, uint32_t size, X64Register
     if (size >= VECTOR_SIZE)
         x64_clear(code, FLOAT_SCRATCH);
     if (size > 2 * UNROLL_LIMIT) {
-        done = size - size % ZERO_LOOP_STRIDE;
+        uint32_t piece = largest_piece(size);
+        done = size - size % (2 * piece);
         x64_clear(code, counter);
         uint32_t loop = x64_offset(code);
-        for (int32_t offset = 0; offset < ZERO_LOOP_STRIDE; offset += VECTOR_SIZE)
-            x64_op(code, X64_MOVUPS_TO, 4, FLOAT_SCRATCH, with_counter(x64_displaced(to, offset), counter));
-        repeat_until(emitter, loop, counter, ZERO_LOOP_STRIDE, done);
+        store_zeros(emitter, with_counter(to, counter), piece);
+        store_zeros(emitter, with_counter(x64_displaced(to, (int32_t)piece), counter), piece);
+        repeat_until(emitter, loop, counter, 2 * (int32_t)piece, done);
     }
     while (done < size) {
         unsigned piece = largest_piece(size - done);
-        if (piece == VECTOR_SIZE)
-            x64_op(code, X64_MOVUPS_TO, 4, FLOAT_SCRATCH, x64_displaced(to, (int32_t)done));
-        else
-            x64_binary(code, X64_MOV, piece, x64_displaced(to, (int32_t)done), x64_immediate(0));
+        store_zeros(emitter, x64_displaced(to, (int32_t)done), piece);
         done += piece;
     }
 }

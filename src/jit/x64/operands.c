@@ -57,6 +57,8 @@ static X64Operand folded_operand(Emitter *emitter, const IrInst *value, X64Regis
         if (ir_is_float(value->type))
             return emit_pooled_real(emitter, value->type, value->real);
         return integer_operand(emitter, value->integer, value->type, scratch);
+    case IR_VECTOR_CONST:
+        return emit_pooled_vector(emitter, value);
     case IR_THREAD:
         return x64_register(THREAD_REGISTER);
     case IR_FRAME:
@@ -80,10 +82,17 @@ X64Operand emit_operand(Emitter *emitter, const IrInst *value, X64Register scrat
     return location == LOCATION_FOLDED ? folded_operand(emitter, value, scratch) : location_operand(location);
 }
 
+static bool is_vector_or_mask(IrType type)
+{
+    return ir_is_vector(type) || type == TY_MASK;
+}
+
 void emit_move(Emitter *emitter, X64Register reg, IrType type, X64Operand from)
 {
     Assembler *code = &emitter->code;
-    if (from.kind == OPERAND_IMMEDIATE)
+    if (is_vector_or_mask(type))
+        emit_vector_move(emitter, type, x64_register(reg), from);
+    else if (from.kind == OPERAND_IMMEDIATE)
         x64_move_constant(code, reg, type == TY_I32 ? (int64_t)(uint32_t)from.value : from.value);
     else if (from.kind == OPERAND_MEMORY)
         x64_op(code, reg >= XMM0 ? X64_MOVS : X64_MOV, ir_type_size(type), reg, from);
@@ -100,8 +109,17 @@ X64Operand emit_register_or_memory(Emitter *emitter, const IrInst *value, X64Reg
     return x64_register(scratch);
 }
 
+static bool is_folded_vector(const Emitter *emitter, const IrInst *value)
+{
+    return value->op == IR_VECTOR_CONST && location_of(emitter, value) == LOCATION_FOLDED;
+}
+
 X64Register emit_in_register(Emitter *emitter, const IrInst *value, X64Register scratch)
 {
+    if (is_folded_vector(emitter, value)) {
+        emit_vector_constant(emitter, value, scratch);
+        return scratch;
+    }
     X64Operand operand = emit_operand(emitter, value, scratch);
     if (operand.kind == OPERAND_REGISTER)
         return operand.base;
@@ -114,6 +132,8 @@ void emit_into(Emitter *emitter, X64Register reg, const IrInst *value)
     /* The bits of a positive zero are those of the integer. */
     if (value->op == IR_CONST && value->integer == 0)
         x64_clear(&emitter->code, reg);
+    else if (is_folded_vector(emitter, value))
+        emit_vector_constant(emitter, value, reg);
     else
         emit_move(emitter, reg, value->type, emit_operand(emitter, value, reg));
 }
@@ -155,6 +175,10 @@ static void store_operand(Emitter *emitter, X64Operand to, unsigned size, X64Ope
 
 void emit_store(Emitter *emitter, X64Operand to, IrType access, const IrInst *value)
 {
+    if (ir_is_vector(access)) {
+        emit_vector_move(emitter, access, to, x64_register(emit_in_register(emitter, value, FLOAT_SCRATCH)));
+        return;
+    }
     X64Operand from = value->op == IR_CONST && ir_is_float(value->type)
                           ? integer_operand(emitter, real_bits(value->type, value->real), TY_I64, VALUE_SCRATCH)
                           : emit_operand(emitter, value, VALUE_SCRATCH);
@@ -170,6 +194,8 @@ void target_move(Codegen *gen, Location to, Location from, const IrInst *value)
         emit_store(emitter, location_operand(to), value->type, value);
     else if (from == LOCATION_FOLDED)
         emit_into(emitter, (X64Register)to, value);
+    else if (is_vector_or_mask(value->type))
+        emit_vector_move(emitter, value->type, location_operand(to), location_operand(from));
     else if (to < 0)
         store_operand(emitter, location_operand(to), size_of(value), location_operand(from));
     else

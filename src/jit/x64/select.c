@@ -190,6 +190,13 @@ static void select_machine(const Selector *selector, IrInst *inst)
     }
 }
 
+/* A null check by the load is still one, since the part lies close to its start. */
+static void fold_part_of_load(const Selector *selector, const IrInst *part)
+{
+    if (part->inputs[0]->offset < NULL_GUARD_SIZE - IR_MAX_VECTOR_SIZE)
+        fold_load(selector, part->inputs[0], part, 1);
+}
+
 static void select_inputs(const Selector *selector, IrInst *inst)
 {
     switch (inst->op) {
@@ -206,6 +213,9 @@ static void select_inputs(const Selector *selector, IrInst *inst)
         break;
     case IR_MACHINE:
         select_machine(selector, inst);
+        break;
+    case IR_PART:
+        fold_part_of_load(selector, inst);
         break;
     case IR_EXTEND:
         fold_load(selector, inst->inputs[0], inst, ir_type_size(inst->access));
@@ -226,6 +236,17 @@ static void select_block(const Selector *selector, const IrBlock *block)
         } else if (!selector->folded[inst->id]) {
             select_inputs(selector, inst);
         }
+    }
+}
+
+/* A vector constant is read from memory by each user, unless it was made before a loop that uses it. */
+static void keep_loop_constants(const Selector *selector, const IrInst *user)
+{
+    for (uint32_t i = 0; i < user->input_count; i++) {
+        const IrInst *input = user->inputs[i];
+        if (input->op == IR_VECTOR_CONST && user->op != IR_PHI && user->block->loop_depth > input->block->loop_depth &&
+            user->block->frequency > input->block->frequency)
+            selector->folded[input->id] = false;
     }
 }
 
@@ -256,6 +277,7 @@ const bool *select_instructions(Codegen *gen)
         IR_EACH_INST(block, inst) {
             if (inst->op == IR_LOAD || inst->op == IR_STORE || inst->op == IR_ADDRESS || inst->op == IR_BARRIER)
                 narrow_index(&selector, inst);
+            keep_loop_constants(&selector, inst);
         }
     }
     for (uint32_t i = function->blocks.count; i-- > 0;)

@@ -28,6 +28,7 @@ END run_preserving_helper
 ROUTINE stub_raise
     IN_FRAME
     and rsp, -16
+    CLEAR_UPPER_PARTS
     mov rdi, r15
     call exception_raise
     ud2

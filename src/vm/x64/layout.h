@@ -20,8 +20,12 @@
 #define GUARD_CACHE_SHIFT 4
 #define GUARD_CACHE_COUNT 4096
 
-#define SAVED_VECTOR 128
-#define SAVED_SIZE 400
+/* A SavedRegisters, and after it the size of the vector registers, the masks, and 32 vectors of up to 64 bytes. */
+#define SAVED_SIZE 144
+#define SAVED_VECTOR_SIZE SAVED_SIZE
+#define SAVED_MASKS 192
+#define SAVED_VECTORS 256
+#define SAVED_FRAME_SIZE (SAVED_VECTORS + 32 * 64)
 
 #define RAW_VECTOR 64
 #define RAW_RETURN_BUFFER 192

@@ -64,6 +64,14 @@
     mov qword ptr [r15 + THREAD_ANCHOR_REGISTERS], 0
 .endm
 
+/* C may use legacy SSE, which some processors run slowly while the upper parts of the registers are in use. */
+.macro CLEAR_UPPER_PARTS
+    cmp dword ptr [rip + cpu_decided_register_size], 32
+    jb .Lnarrow\@
+    vzeroupper
+.Lnarrow\@:
+.endm
+
 /* Moves the numbered vector registers to or from consecutive 16-byte slots. */
 .macro STORE_VECTORS base, offset, numbers:vararg
     .irp number, \numbers
@@ -101,19 +109,19 @@
 /* Opens a frame with a SavedRegisters at the stack pointer, and saves rax, so that it can carry a stub's purpose. */
 .macro BEGIN_SAVING
     OPEN_FRAME
-    sub rsp, SAVED_SIZE
-    and rsp, -16
+    sub rsp, SAVED_FRAME_SIZE
+    and rsp, -64
     mov [rsp], rax
 .endm
 
 .macro FINISH_SAVING
     STORE_WORDS rsp, 8, rcx, rdx, rbx, skip, skip, rsi, rdi, r8, r9, r10, r11, r12, r13, r14
-    STORE_VECTORS rsp, SAVED_VECTOR, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+    call stub_save_vectors
 .endm
 
 .macro RESTORE_SAVED
     LOAD_WORDS rsp, 0, rax, rcx, rdx, rbx, skip, skip, rsi, rdi, r8, r9, r10, r11, r12, r13, r14
-    LOAD_VECTORS rsp, SAVED_VECTOR, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+    call stub_restore_vectors
     CLOSE_FRAME
 .endm
 

@@ -17,7 +17,6 @@ CHECK_OFFSET(THREAD_BOUNDARY, Thread, boundary);
 CHECK_OFFSET(BOUNDARY_FRAME, Boundary, frame);
 CHECK_OFFSET(CELL_DATA, Cell, data);
 CHECK_OFFSET(TABLE_VTABLE, MethodTable, vtable);
-CHECK_OFFSET(SAVED_VECTOR, SavedRegisters, vector);
 CHECK_OFFSET(RAW_VECTOR, RawCall, vector);
 CHECK_OFFSET(RAW_RETURN_BUFFER, RawCall, return_buffer);
 CHECK_OFFSET(RAW_STACK_ARGUMENTS, RawCall, stack_arguments);
