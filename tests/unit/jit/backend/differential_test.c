@@ -28,7 +28,7 @@ static uint64_t first_seed = 1;
 static uint64_t seed_count = 1000;
 static const IrInst **by_il_offset;
 
-static uint64_t *register_at(SavedRegisters *registers, IrLocation location, bool is_result)
+static uint64_t *register_at(MachineRegisters *registers, IrLocation location, bool is_result)
 {
     static const uint8_t results[] = {RAX, RDX, RCX, RSI};
     if (location.place == PLACE_FLOAT)
@@ -36,7 +36,7 @@ static uint64_t *register_at(SavedRegisters *registers, IrLocation location, boo
     return &registers->general[is_result ? results[location.index] : argument_register(location.index)];
 }
 
-static uint64_t *argument_at(SavedRegisters *registers, uint8_t *stack, IrLocation location)
+static uint64_t *argument_at(MachineRegisters *registers, uint8_t *stack, IrLocation location)
 {
     return location.place == PLACE_STACK ? (uint64_t *)(stack + location.index)
                                          : register_at(registers, location, false);
@@ -66,7 +66,7 @@ static void collect(const Trap *trap)
     world_finish_collection();
 }
 
-static void destroy_registers(SavedRegisters *registers, IrCallKind kind)
+static void destroy_registers(MachineRegisters *registers, IrCallKind kind)
 {
     unsigned kept = 1 << RBP | 1 << R15 | (kind == CALL_LEAF ? 1 << RBX | 1 << R12 | 1 << R13 | 1 << R14 : 0);
     memset(registers->vector, RUBBISH, sizeof registers->vector);

@@ -19,7 +19,7 @@ typedef struct TrapFrame {
 } TrapFrame;
 
 extern const uint8_t machine_traps[][TRAP_ENTRY_SIZE];
-uintptr_t machine_trap(SavedRegisters *registers, TrapFrame *frame);
+uintptr_t machine_trap(MachineRegisters *registers, TrapFrame *frame);
 
 Machine machine;
 
@@ -88,7 +88,7 @@ static void on_fault(int signal, siginfo_t *info, void *context)
     end_run(is_null ? ERR_NULL_REFERENCE : ERR_INTERNAL, pc + 1);
 }
 
-uintptr_t machine_trap(SavedRegisters *registers, TrapFrame *frame)
+uintptr_t machine_trap(MachineRegisters *registers, TrapFrame *frame)
 {
     if (frame->kind == HELPER_RAISE)
         end_run(machine.mutator.error.kind, machine.mutator.anchor.pc);

@@ -5,12 +5,17 @@
 #include "jit/verify/allocation.h"
 #include "jit/x64/assembler.h"
 
+typedef struct MachineRegisters {
+    uintptr_t general[REGISTER_COUNT]; /* by hardware number */
+    uint64_t vector[REGISTER_COUNT][2];
+} MachineRegisters;
+
 enum { TRAP_MANAGED = HELPER_COUNT, TRAP_C, TRAP_COUNT };
 
 typedef struct Trap {
-    unsigned kind;             /* a Helper, TRAP_MANAGED or TRAP_C */
-    uint32_t offset;           /* of the return address in the running code */
-    SavedRegisters *registers; /* restored afterwards */
+    unsigned kind;               /* a Helper, TRAP_MANAGED or TRAP_C */
+    uint32_t offset;             /* of the return address in the running code */
+    MachineRegisters *registers; /* restored afterwards */
     uint8_t *stack_arguments;
     uint32_t pop; /* the handler sets how many bytes of them the callee pops */
 } Trap;
@@ -25,9 +30,9 @@ typedef struct Machine {
     Mutator mutator;
     Code code;
     Journal journal;
-    SavedRegisters registers; /* going in, and coming back */
-    Cell *cell;               /* leads to TRAP_MANAGED */
-    const void **c_function;  /* a slot that leads to TRAP_C */
+    MachineRegisters registers; /* going in, and coming back */
+    Cell *cell;                 /* leads to TRAP_MANAGED */
+    const void **c_function;    /* a slot that leads to TRAP_C */
     void (*on_trap)(Trap *trap);
 } Machine;
 
@@ -42,7 +47,7 @@ void machine_compile(IrFunction *function);
 /* Calls the code, and checks that it pops `size` bytes. */
 Outcome machine_run(const void *stack_arguments, size_t size);
 /* Calls code with the given registers, rbp too. Afterwards "rsp" is the number of bytes left unpopped. */
-void machine_enter(const void *entry, SavedRegisters *registers, const void *stack_arguments, size_t size);
+void machine_enter(const void *entry, MachineRegisters *registers, const void *stack_arguments, size_t size);
 
 /* These take a return address. The safepoint is empty if there is none. */
 Safepoint machine_safepoint(uint32_t offset);

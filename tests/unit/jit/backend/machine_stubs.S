@@ -1,4 +1,4 @@
-/* The assembly half of machine.c. Registers are kept as a SavedRegisters. */
+/* The assembly half of machine.c. Registers are kept as a MachineRegisters. */
 .intel_syntax noprefix
 
 #define VECTORS 128

@@ -16,7 +16,7 @@ static Arena arena;
 static Tier tier;
 static unsigned trap_count;
 static Trap last_trap;
-static SavedRegisters trapped;
+static MachineRegisters trapped;
 
 static void record_trap(Trap *trap)
 {
@@ -309,7 +309,7 @@ static void run_filter(Trap *trap)
     if (range.in_filter)
         return;
     assert_int_equal(range.handler, 0);
-    SavedRegisters registers = *trap->registers;
+    MachineRegisters registers = *trap->registers;
     registers.general[RAX] = 0;
     machine_enter(machine.code.start + machine.code.handlers[0].filter_entry, &registers, NULL, 0);
     assert_int_equal(registers.general[RSP], 0);
