@@ -59,6 +59,15 @@ target_link_libraries(libclaret PRIVATE runtime)
 target_link_options(libclaret PRIVATE
     LINKER:--no-undefined,-z,nodelete,--version-script=${PROJECT_SOURCE_DIR}/src/embed/exports.map)
 
+# The two small libraries of `claret exec`: see src/embed/support/redirect.c and src/host/private_root.h.
+add_library(redirect MODULE src/embed/support/redirect.c)
+set_target_properties(redirect PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${SUPPORT_FOLDER})
+add_dependencies(libclaret redirect)
+add_custom_command(TARGET libclaret POST_BUILD VERBATIM
+    COMMAND ${CMAKE_C_COMPILER} -shared -nostdlib -o ${SUPPORT_FOLDER}/forward.so
+        -Wl,-z,noexecstack,-z,shstk,-rpath,$ORIGIN,--no-as-needed $<TARGET_LINKER_FILE:libclaret>
+    BYPRODUCTS ${SUPPORT_FOLDER}/forward.so)
+
 include(packaging/install.cmake)
 
 enable_testing()

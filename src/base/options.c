@@ -36,6 +36,7 @@ static const Option table[] = {
     {"--stats", OPTION_FLAG, offsetof(Options, stats), NULL, "print compiler and collector totals at exit"},
     {"--perf-map", OPTION_FLAG, offsetof(Options, perf_map), NULL, "name compiled code in /tmp/perf-PID.map"},
     {"--dump", OPTION_STRING, offsetof(Options, dump), "PATTERN", "print the IR and code of matching methods"},
+    {"--explain-unload", OPTION_FLAG, offsetof(Options, explain_unload), NULL, "say what keeps a load context alive"},
     {"--check", OPTION_FLAG, offsetof(Options, check), NULL, "as 'claret check', in each process but the SDK's"},
     {"--profile", OPTION_STRING, offsetof(Options, profile), "FILE", "as 'claret profile', with a file per process"},
     {"--profile-rate", OPTION_NUMBER, offsetof(Options, profile_rate), "HZ", "its --rate"},

@@ -1,6 +1,6 @@
 /* cli/check_command.c: `claret check`. */
 #include "check/check.h"
-#include "cli/command.h"
+#include "cli/exec_command.h"
 
 static bool prepare(const Application *application, Error *err)
 {
@@ -11,7 +11,11 @@ static bool prepare(const Application *application, Error *err)
 
 static int run(const Invocation *invocation)
 {
-    return command_run_application(invocation, prepare);
+    if (!exec_follows(invocation))
+        return command_run_application(invocation, prepare);
+    Strings inherited = {0};
+    VECTOR_PUSH(invocation->arena, &inherited, "--check");
+    return exec_under(invocation, &inherited, prepare);
 }
 
 const Command check_command = {

@@ -1,15 +1,92 @@
-/* cli/exec_command.c: `claret exec`. */
-#include "cli/command.h"
+/* cli/exec_command.c: `claret exec`, for an application as `dotnet exec` takes it, or for any command. */
+#include "cli/exec_command.h"
+
+#include "base/options.h"
+#include "host/drop_in.h"
+#include "host/launch.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { EXIT_CANNOT_EXECUTE = 126, EXIT_NOT_FOUND = 127 }; /* as in the shell */
+
+static bool is_application(const char *word)
+{
+    if (text_ends_with(word, ".dll") || text_ends_with(word, ".cs"))
+        return true;
+    Bytes file;
+    Error ignored;
+    if (!file_exists(word) || !file_map(word, &file, &ignored))
+        return false;
+    bool is_assembly = file.size >= 2 && memcmp(file.data, "MZ", 2) == 0;
+    file_unmap(file);
+    return is_assembly;
+}
+
+/* Those of the command line come last, so that they win. */
+static void export_options(const Invocation *invocation, const Strings *inherited)
+{
+    const char *present = getenv("CLARET_OPTIONS");
+    Text list = {.arena = invocation->arena};
+    text_add(&list, present ? present : "");
+    VECTOR_EACH(word, &invocation->runtime_options)
+        options_add_to_list(&list, *word);
+    VECTOR_EACH(word, inherited)
+        options_add_to_list(&list, *word);
+    if (list.length > 0)
+        setenv("CLARET_OPTIONS", text_string(&list), 1);
+}
+
+static int run_command_line(const Invocation *invocation, const Strings *inherited)
+{
+    const char *program = invocation->operands[0];
+    static const LaunchOptions none;
+    if (memcmp(&launch_options, &none, sizeof none) != 0)
+        return command_misuse("the options of 'dotnet exec' are for an assembly, and %s is not one", program);
+    Error err;
+    if (!drop_in_enter(invocation->arena, &err)) {
+        fprintf(stderr, "claret: cannot run %s: %s\n", program, err.message);
+        return EXIT_FAILURE;
+    }
+    export_options(invocation, inherited);
+    execvp(program, invocation->operands);
+    int cause = errno;
+    fprintf(stderr, "claret: cannot run %s: %s\n", program, strerror(cause));
+    return cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE;
+}
+
+static int run_either(const Invocation *invocation, const Strings *inherited,
+                      bool (*prepare)(const Application *, Error *))
+{
+    return is_application(invocation->operands[0]) ? command_run_application(invocation, prepare)
+                                                   : run_command_line(invocation, inherited);
+}
+
+bool exec_follows(const Invocation *invocation)
+{
+    return invocation->operand_count > 1 && strcmp(invocation->operands[0], exec_command.name) == 0;
+}
+
+int exec_under(const Invocation *invocation, const Strings *inherited, bool (*prepare)(const Application *, Error *))
+{
+    Invocation rest = *invocation;
+    rest.operands++;
+    rest.operand_count--;
+    return run_either(&rest, inherited, prepare);
+}
 
 static int run(const Invocation *invocation)
 {
-    return command_run_application(invocation, NULL);
+    return run_either(invocation, &(Strings){0}, NULL);
 }
 
 const Command exec_command = {
     .name = "exec",
-    .usage = "app.dll [arguments]",
-    .summary = "run it, as 'dotnet exec' would",
+    .usage = "COMMAND|app.dll [arguments]",
+    .summary = "run it, and all .NET that it starts; may follow check or profile",
     .form = OPERANDS_RUN,
     .run = run,
 };

@@ -1,6 +1,6 @@
 /* cli/profile_command.c: `claret profile`. */
 #include "base/options.h"
-#include "cli/command.h"
+#include "cli/exec_command.h"
 #include "trace/profile.h"
 #include "trace/sampler.h"
 
@@ -28,6 +28,27 @@ static bool prepare(const Application *application, Error *err)
     return profile_start(&request, err);
 }
 
+static int profile_each_process(const Invocation *invocation)
+{
+    Arena *arena = invocation->arena;
+    Error err;
+    if (!profile_check_request(&request, &err))
+        return command_misuse("%s", err.message);
+    /* The processes may change their working folders. */
+    const char *folder = path_resolve(arena, path_folder(arena, request.path));
+    if (!folder)
+        return command_misuse("cannot write %s: there is no such folder", request.path);
+    const char *path = path_join(arena, folder, path_file_name(request.path));
+    Strings inherited = {0};
+    VECTOR_PUSH(arena, &inherited, arena_format(arena, "--profile=%s", path));
+    VECTOR_PUSH(arena, &inherited, arena_format(arena, "--profile-rate=%u", request.rate));
+    if (request.includes_waiting)
+        VECTOR_PUSH(arena, &inherited, "--profile-waiting");
+    if (request.counts_allocations)
+        VECTOR_PUSH(arena, &inherited, "--profile-alloc");
+    return exec_under(invocation, &inherited, prepare);
+}
+
 static int run(const Invocation *invocation)
 {
     VECTOR_EACH(text, &rates) {
@@ -41,7 +62,7 @@ static int run(const Invocation *invocation)
         request.path = command_value(&outputs);
     request.includes_waiting = waiting.count > 0;
     request.counts_allocations = allocations.count > 0;
-    return command_run_application(invocation, prepare);
+    return exec_follows(invocation) ? profile_each_process(invocation) : command_run_application(invocation, prepare);
 }
 
 const Command profile_command = {

@@ -1,5 +1,6 @@
 /* corelib/gc_control.c: entry points that allocate, collect and finalize. */
 #include "abi/lifetime.h"
+#include "base/options.h"
 #include "corelib/entry_points.h"
 #include "gc/finalization.h"
 #include "gc/statistics.h"
@@ -7,6 +8,7 @@
 #include "vm/cells.h"
 #include "vm/dispatch.h"
 #include "vm/finalizer.h"
+#include "vm/retention.h"
 #include "vm/thread.h"
 #include "vm/tiering.h"
 
@@ -64,6 +66,8 @@ static void collect(int32_t generation, int32_t mode)
     gc_collect(mutator(), collection);
     if (may_unload)
         tiering_resume();
+    if (may_unload && options.explain_unload)
+        retention_note_collection(thread_self());
 }
 
 static void add_pressure(int64_t bytes)

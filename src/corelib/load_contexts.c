@@ -1,10 +1,12 @@
 /* corelib/load_contexts.c: loading assemblies, and finding those that are loaded. */
+#include "base/options.h"
 #include "corelib/entry_points.h"
 #include "gc/handles.h"
 #include "types/method.h"
 #include "vm/assembly_objects.h"
 #include "vm/exceptions.h"
 #include "vm/objects.h"
+#include "vm/retention.h"
 #include "vm/stack_walk.h"
 #include "vm/unloading.h"
 
@@ -79,6 +81,8 @@ static void start_unloading(LoadContext *context, GcHandle strong)
     Loader *loader = context->loader;
     loader_hold(loader, gc_handle_get(strong));
     gc_handle_free(strong);
+    if (options.explain_unload)
+        retention_watch(loader);
     loader_unpin(loader);
 }
 

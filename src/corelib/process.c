@@ -6,6 +6,7 @@
 #include "os/limits.h"
 #include "types/known.h"
 #include "vm/call.h"
+#include "vm/retention.h"
 #include "vm/stats.h"
 
 #include <stdlib.h>
@@ -32,6 +33,7 @@ void process_shut_down(Thread *self)
         vm_call_top(known_method(&METHOD_ON_PROCESS_EXIT), NULL, NULL);
     while (exiting_thread != self)
         thread_park(self, NO_DEADLINE, false);
+    retention_report_remaining(self);
     stats_report();
     thread_enter_native(self);
     if (observers.process_end)

@@ -80,7 +80,8 @@ static bool find_runtime(Arena *arena, Application *application, RuntimeConfig *
         return check_self_contained(arena, application, config, err);
     }
     Frameworks *frameworks = &application->frameworks;
-    application->install = install_find(arena, err);
+    if (!application->install)
+        application->install = install_find(arena, err);
     if (!application->install || !frameworks_resolve(arena, application->install, config, frameworks, err))
         return false;
     application->runtime_folder = frameworks->items[frameworks->count - 1].folder;
@@ -123,8 +124,8 @@ static bool add_additional_manifests(SearchPaths *paths, const Application *appl
 
 static bool find_assets(SearchPaths *paths, Application *application, Strings *manifests, Error *err)
 {
-    if (!search_paths_add_application(paths, application->folder, manifests->items[0], err) ||
-        !add_additional_manifests(paths, application, manifests, err))
+    if (application->path && (!search_paths_add_application(paths, application->folder, manifests->items[0], err) ||
+                              !add_additional_manifests(paths, application, manifests, err)))
         return false;
     for (uint32_t index = 0; index < application->frameworks.count; index++) {
         const char *folder = application->frameworks.items[index].folder;
@@ -179,6 +180,20 @@ void application_add_native_folder(Arena *arena, Application *application, const
                    search_paths_join(arena, &application->native_folders, "", "/:"));
 }
 
+static bool resolve_assets(Arena *arena, Application *application, const RuntimeConfig *config, const char *manifest,
+                           Error *err)
+{
+    Strings manifests = list_manifests(arena, application, manifest);
+    Strings probed = probing_folders(arena, config);
+    application->package_folders = list_package_folders(arena, application, config, &probed);
+    SearchPaths paths = {.arena = arena, .probing_folders = application->package_folders};
+    if (!find_assets(&paths, application, &manifests, err))
+        return false;
+    application->settings = config->properties;
+    application_set_properties(arena, application, &manifests, &probed);
+    return true;
+}
+
 bool application_resolve(Arena *arena, const char *path, Application *application, Error *err)
 {
     *application = (Application){.path = path_resolve(arena, path)};
@@ -191,15 +206,32 @@ bool application_resolve(Arena *arena, const char *path, Application *applicatio
     if (!read_configuration(arena, application, &config, err) || !find_runtime(arena, application, &config, err))
         return false;
     const char *manifest = chosen_file(arena, application, &launch_options.manifest, ".deps.json", err);
-    if (!manifest)
+    return manifest && resolve_assets(arena, application, &config, manifest, err);
+}
+
+static bool ask_for_base_framework(Arena *arena, RuntimeConfig *config)
+{
+    FrameworkRequest request = {
+        .name = BASE_FRAMEWORK, .policy = {.range = ROLL_MINOR, .to_highest = true}, .source = "the host"};
+    if (!framework_version_parse(arena_format(arena, "%d.0.0", SUPPORTED_MAJOR_VERSION), &request.version))
         return false;
-    Strings manifests = list_manifests(arena, application, manifest);
-    Strings probed = probing_folders(arena, &config);
-    application->package_folders = list_package_folders(arena, application, &config, &probed);
-    SearchPaths paths = {.arena = arena, .probing_folders = application->package_folders};
-    if (!find_assets(&paths, application, &manifests, err))
-        return false;
-    application->settings = config.properties;
-    application_set_properties(arena, application, &manifests, &probed);
+    VECTOR_PUSH(arena, &config->frameworks, request);
     return true;
+}
+
+bool application_resolve_for_host(Arena *arena, const char *config_path, const char *install, Application *application,
+                                  Error *err)
+{
+    const char *executable = path_resolve(arena, "/proc/self/exe");
+    *application = (Application){
+        .folder = executable ? path_folder(arena, executable) : "/",
+        .install = install ? path_resolve(arena, install) : NULL,
+    };
+    if (install && !application->install)
+        return error_set(err, ERR_FILE_NOT_FOUND, "the .NET install %s does not exist", install);
+    RuntimeConfig config = {0};
+    if (config_path && !runtime_config_read(arena, config_path, &config, err))
+        return false;
+    return (config.frameworks.count > 0 || ask_for_base_framework(arena, &config)) &&
+           find_runtime(arena, application, &config, err) && resolve_assets(arena, application, &config, "", err);
 }

@@ -25,6 +25,11 @@ typedef struct Application {
 
 MUST_USE bool application_resolve(Arena *arena, const char *path, Application *application, Error *err);
 
+/* For a host that has no Main: the frameworks alone, with the host's executable's folder as the application's.
+ * `config_path` and `install` may be null, for the base framework and the usual search. */
+MUST_USE bool application_resolve_for_host(Arena *arena, const char *config_path, const char *install,
+                                           Application *application, Error *err);
+
 /* Makes its properties from the other members. `manifests` are the deps.json files: its own, then the frameworks'. */
 void application_set_properties(Arena *arena, Application *application, const Strings *manifests,
                                 const Strings *probed);

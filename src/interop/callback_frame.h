@@ -6,7 +6,7 @@
 
 #include "jit/convention.h"
 #include "vm/il_builder.h"
-#include "vm/stubs_x64.h"
+#include "vm/native_entry.h"
 
 typedef struct CallbackFrame {
     IlBuilder *il;
@@ -20,5 +20,10 @@ void callback_frame_load_next(CallbackFrame *frame, Type *type);
 /* Pops the result, if there is one. */
 void callback_frame_store_result(CallbackFrame *frame);
 
-/* A new function that native code can call, and that hands each call to `receiver`. */
-const void *callback_frame_thunk(NativeReceiver *receiver, Error *err);
+/* The size of a result that goes to the caller's memory, or 0 for one that goes in registers. */
+uint32_t callback_frame_result_size(const Type *result);
+/* Stands in for a stub that did not get as far as its result. */
+void callback_frame_return_zero(NativeCall *call, uint32_t result_size);
+
+/* A new function that native code can call, and that hands each call to `entry`, whose callee has its signature. */
+const void *callback_frame_thunk(NativeEntry *entry, Error *err);

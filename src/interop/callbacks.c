@@ -8,13 +8,9 @@
 #include "vm/cells.h"
 #include "vm/delegates.h"
 #include "vm/monitor.h"
-#include "vm/thread_roster.h"
 
 typedef struct Callback {
-    NativeReceiver receiver;
-    Method *callee;
-    Cell *stub;        /* takes the NativeCall and the delegate */
-    GcHandle delegate; /* weak; null for a method */
+    NativeEntry entry; /* its target is a weak handle to the delegate, if it has one */
     const void *thunk;
 } Callback;
 
@@ -33,12 +29,19 @@ static bool check_native_only(const MarshalPlan *plan, Error *err)
                      "Non-blittable parameter types are invalid for UnmanagedCallersOnly methods.");
 }
 
+/* A host may ask for any static method, which then gets a delegate's marshalling. */
+static bool is_for_native_callers_only(const Method *method)
+{
+    return method_is_static(method) &&
+           method_has_attribute(method, "System.Runtime.InteropServices", "UnmanagedCallersOnlyAttribute");
+}
+
 /* As in .NET, a delegate that cannot be marshalled fails only if native code calls it. */
 static bool emit_stub(IlBuilder *il, CallDirectives directives, Error *err)
 {
     directives.is_callback = true;
     MarshalPlan *plan = marshal_plan(il, &directives, err);
-    if (method_is_static(directives.method) && !check_native_only(plan, err))
+    if (is_for_native_callers_only(directives.method) && !check_native_only(plan, err))
         return false;
     if (!plan)
         return marshal_emit_failure(il, err);
@@ -60,35 +63,20 @@ static Cell *make_stub(const CallDirectives *directives, Error *err)
 
 /* Entering */
 
-static _Noreturn void fail_collected(const Callback *callback)
+static void fail_collected(const NativeEntry *entry)
 {
     if (callback_observer)
-        callback_observer->found_collected(callback->thunk);
+        callback_observer->found_collected(((const Callback *)entry)->thunk);
     Arena arena = arena_open();
-    fatal("A callback was made on a garbage collected delegate of type '%s'.", names_method(&arena, callback->callee));
-}
-
-static void receive(NativeReceiver *receiver, NativeCall *native_call)
-{
-    const Callback *callback = (const Callback *)receiver;
-    Thread *self = thread_attach();
-    if (thread_mode(self) != MODE_NATIVE)
-        fatal("'%s' is for native callers, but was called without leaving managed code", callback->callee->name);
-    thread_enter_managed(self);
-    Object *delegate = callback->delegate ? gc_handle_get(callback->delegate) : NULL;
-    if (callback->delegate && !delegate)
-        fail_collected(callback);
-    RawCall call = {.general = {(uintptr_t)native_call, (uintptr_t)delegate}};
-    vm_call_raw_top(callback->stub, &call);
-    thread_enter_native(self);
-    thread_outwait_sample(self);
+    fatal("A callback was made on a garbage collected delegate of type '%s'.", names_method(&arena, entry->callee));
 }
 
 static Callback *new_callback(Method *callee, Cell *stub, Error *err)
 {
     Callback *callback = loader_allocate_process(callee->loader, sizeof *callback);
-    *callback = (Callback){.receiver.receive = receive, .callee = callee, .stub = stub};
-    callback->thunk = callback_frame_thunk(&callback->receiver, err);
+    callback->entry =
+        (NativeEntry){{native_entry_receive}, .stub = stub, .callee = callee, .lost_target = fail_collected};
+    callback->thunk = callback_frame_thunk(&callback->entry, err);
     return callback->thunk ? callback : NULL;
 }
 
@@ -117,7 +105,7 @@ const void *callback_for_method(Method *method, Error *err)
 
 static bool is_for_delegate(const void *callback, const void *delegate)
 {
-    return gc_handle_get(((const Callback *)callback)->delegate) == delegate;
+    return gc_handle_get(((const Callback *)callback)->entry.target) == delegate;
 }
 
 static Cell *delegate_stub(Method *invoke, Error *err)
@@ -136,7 +124,7 @@ static void forget_delegate(void *data)
     loader_lock(loader_global());
     map_remove(&by_thunk, (uintptr_t)callback->thunk, callback);
     loader_unlock(loader_global());
-    gc_handle_free(callback->delegate);
+    gc_handle_free(callback->entry.target);
 }
 
 static const Callback *add_delegate(Handle delegate, uint64_t hash, Error *err)
@@ -146,7 +134,7 @@ static const Callback *add_delegate(Handle delegate, uint64_t hash, Error *err)
     Callback *callback = stub ? new_callback(invoke, stub, err) : NULL;
     if (!callback)
         return NULL;
-    callback->delegate = gc_handle_new(GC_HANDLE_WEAK_RESURRECTING, *delegate);
+    callback->entry.target = gc_handle_new(GC_HANDLE_WEAK_RESURRECTING, *delegate);
     if (callback_observer)
         callback_observer->made(callback->thunk, *delegate);
     Loader *global = loader_global();
@@ -188,7 +176,7 @@ Object *callback_find_delegate(const void *function)
 {
     loader_lock(loader_global());
     const Callback *callback = map_get(&by_thunk, (uintptr_t)function);
-    Object *delegate = callback ? gc_handle_get(callback->delegate) : NULL;
+    Object *delegate = callback ? gc_handle_get(callback->entry.target) : NULL;
     loader_unlock(loader_global());
     return delegate;
 }

@@ -24,6 +24,17 @@ void pinvoke_set_host_imports(const HostImport *imports, size_t count)
     host_import_count = count;
 }
 
+const void *(*pinvoke_override)(const char *library, const char *name);
+
+static MAY_GC const void *ask_host(const char *library, const char *name)
+{
+    Thread *self = thread_attach();
+    ThreadMode former = thread_switch_mode(self, MODE_NATIVE);
+    const void *function = pinvoke_override(library, name);
+    thread_switch_mode(self, former);
+    return function;
+}
+
 const void *pinvoke_find_function(Method *method, Error *err)
 {
     Module *module = method->module;
@@ -35,6 +46,9 @@ const void *pinvoke_find_function(Method *method, Error *err)
         if (strcmp(host_imports[index].name, name) == 0)
             return host_imports[index].function;
     }
+    const void *offered = pinvoke_override ? ask_host(file, *name ? name : method->name) : NULL;
+    if (offered)
+        return offered;
     void *library = library_load_import(file, module->assembly, library_search_path(module, method->token), err);
     if (!library)
         return NULL;

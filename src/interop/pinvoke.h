@@ -30,3 +30,7 @@ typedef struct HostImport {
 
 /* Binds CoreLib's imports of these names to the host's own functions. Call it before managed code runs. */
 void pinvoke_set_host_imports(const HostImport *imports, size_t count);
+
+/* Null, or the host's function that is asked about every other import first. Its null means "no". It is called in
+ * MODE_NATIVE. Set it before managed code runs. */
+extern const void *(*pinvoke_override)(const char *library, const char *name);

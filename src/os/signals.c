@@ -97,7 +97,9 @@ void signals_start(const FaultHandlers *handlers)
     struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
     for (size_t i = 0; i < COUNT_OF(fault_signals); i++)
         sigaction(fault_signals[i].number, &action, &fault_signals[i].previous);
-    set_disposition(SIGPIPE, SIG_IGN);
+    struct sigaction for_pipes;
+    if (sigaction(SIGPIPE, NULL, &for_pipes) == 0 && for_pipes.sa_handler == SIG_DFL) /* a host's handler stays */
+        set_disposition(SIGPIPE, SIG_IGN);
     watch_for_abort();
 }
 

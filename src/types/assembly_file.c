@@ -65,12 +65,27 @@ static bool keep_copy(AssemblyFile *file, Bytes *bytes, Error *err)
     return true;
 }
 
-bool assembly_file_open_bytes(AssemblyFile *file, Bytes bytes, Error *err)
+static bool open_in_memory(AssemblyFile *file, const char *path, Bytes bytes, Error *err)
 {
-    *file = (AssemblyFile){0};
+    *file = (AssemblyFile){.path = path};
     if (!keep_copy(file, &bytes, err))
         return false;
-    return close_unless(pe_open_memory(&file->image, MEMORY_NAME, bytes, err) && read_image(file, err), file);
+    const char *name = path ? path : MEMORY_NAME;
+    return close_unless(pe_open_memory(&file->image, name, bytes, err) && read_image(file, err), file);
+}
+
+bool assembly_file_open_copy(AssemblyFile *file, const char *path, Error *err)
+{
+    Arena scratch = arena_open();
+    Bytes bytes;
+    bool opened = file_read(&scratch, path, &bytes, err) && open_in_memory(file, path, bytes, err);
+    arena_close(&scratch);
+    return opened;
+}
+
+bool assembly_file_open_bytes(AssemblyFile *file, Bytes bytes, Error *err)
+{
+    return open_in_memory(file, NULL, bytes, err);
 }
 
 void assembly_file_open_blank(AssemblyFile *file, const DynamicIdentity *identity)

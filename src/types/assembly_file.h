@@ -8,12 +8,13 @@ typedef struct AssemblyFile {
     AssemblyName name;
     PeImage image;
     Metadata md;
-    const char *path;               /* null unless it is a mapped file; borrowed */
-    void *copy;                     /* the bytes of one that came from memory */
+    const char *path;               /* null unless it came from a file; borrowed */
+    void *copy;                     /* the bytes of one that is not mapped */
     const DynamicIdentity *dynamic; /* null unless it is an AssemblyBuilder's; borrowed */
 } AssemblyFile;
 
 MUST_USE bool assembly_file_open(AssemblyFile *file, const char *path, Error *err);
+MUST_USE bool assembly_file_open_copy(AssemblyFile *file, const char *path, Error *err);
 MUST_USE bool assembly_file_open_bytes(AssemblyFile *file, Bytes bytes, Error *err);
 void assembly_file_open_blank(AssemblyFile *file, const DynamicIdentity *identity);
 void assembly_file_close(AssemblyFile *file);

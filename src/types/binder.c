@@ -252,7 +252,8 @@ static MAY_GC Assembly *load_explicitly(LoadContext *context, AssemblyFile *file
 Assembly *binder_load_file(LoadContext *context, const char *path, Error *err)
 {
     AssemblyFile file;
-    return assembly_file_open(&file, path, err) ? load_explicitly(context, &file, err) : NULL;
+    bool is_open = (context->copies_files ? assembly_file_open_copy : assembly_file_open)(&file, path, err);
+    return is_open ? load_explicitly(context, &file, err) : NULL;
 }
 
 Assembly *binder_load_bytes(LoadContext *context, Bytes file, Error *err)

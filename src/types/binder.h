@@ -15,6 +15,7 @@ struct LoadContext {
     _Atomic uintptr_t managed_handle; /* the GC handle of its AssemblyLoadContext; 0 until that exists */
     Map loaded;                       /* the assemblies that it owns */
     Map bound;                        /* what other contexts have supplied for its requests */
+    bool copies_files;                /* instead of mapping them, so that they may be overwritten */
 };
 
 typedef enum ResolveStep {

@@ -50,7 +50,7 @@ __attribute__((noinline)) static Object *call_beside_error(Thread *self, Cell *c
     return exception;
 }
 
-static Object *call_managed(Thread *self, Cell *cell, RawCall *call, BoundaryKind kind)
+Object *vm_call_through(Thread *self, Cell *cell, RawCall *call, BoundaryKind kind)
 {
     if (UNLIKELY(self->mutator.error.kind != ERR_NONE))
         return call_beside_error(self, cell, call, kind);
@@ -61,7 +61,7 @@ bool vm_call_raw(Cell *cell, RawCall *call, Error *err)
 {
     int saved_errno = errno;
     Thread *self = thread_self();
-    Object *exception = call_managed(self, cell, call, BOUNDARY_CATCHING);
+    Object *exception = vm_call_through(self, cell, call, BOUNDARY_CATCHING);
     errno = saved_errno;
     return !exception || exception_set_pending(self, exception, err);
 }
@@ -69,7 +69,7 @@ bool vm_call_raw(Cell *cell, RawCall *call, Error *err)
 void vm_call_raw_top(Cell *cell, RawCall *call)
 {
     /* The first pass has reported the exception, and the finally blocks have run since. */
-    if (call_managed(thread_self(), cell, call, BOUNDARY_TOP))
+    if (vm_call_through(thread_self(), cell, call, BOUNDARY_TOP))
         signals_abort();
 }
 

@@ -36,7 +36,7 @@ typedef struct RawCall {
 } RawCall;
 
 MAY_GC MUST_USE bool vm_call_raw(Cell *cell, RawCall *call, Error *err);
-/* For callbacks from native code: an exception is unhandled, and errno is left as the callee set it. */
+/* An exception is unhandled, and errno is left as the callee set it. */
 MAY_GC void vm_call_raw_top(Cell *cell, RawCall *call);
 
 /* Calls the filter at `entry` on its method's frame. An exception that escapes it counts as "no". */
@@ -52,3 +52,6 @@ typedef struct Boundary {
     Object *pending_exception; /* the C caller's; a root */
     BoundaryKind kind;
 } Boundary;
+
+/* Returns the exception that ended the call, or null. It leaves errno as the callee set it. */
+MAY_GC Object *vm_call_through(Thread *self, Cell *cell, RawCall *call, BoundaryKind kind);

@@ -3,6 +3,8 @@
 
 #include "vm/code_heap.h"
 
+#include <string.h>
+
 #include "interop/interop_known.def"
 
 enum { WORD_SIZE = 8, VECTOR_SIZE = 16 };
@@ -112,6 +114,19 @@ static void store_in_registers(IlBuilder *il, Type *type, IlLocal value, NativeC
     }
 }
 
+/* As wide as the load that follows, which would otherwise stall until the store had reached the cache. */
+static void store_scalar(IlBuilder *il, Type *type, IlLocal value, IrType class)
+{
+    address_in_call(il, class == TY_F64 ? offsetof(NativeCall, vector_results) : offsetof(NativeCall, general_results));
+    il_load(il, value);
+    if (class == TY_F64) {
+        il_type(il, IL_STOBJ, type);
+    } else {
+        il_op(il, IL_CONV_I8);
+        il_op(il, IL_STIND_I8);
+    }
+}
+
 void callback_frame_store_result(CallbackFrame *frame)
 {
     Type *type = frame->result;
@@ -122,22 +137,48 @@ void callback_frame_store_result(CallbackFrame *frame)
     IlLocal value = il_new_local(frame->il, type);
     il_store(frame->il, value);
     NativeClasses classes = classify(type);
-    if (classes.count)
+    if (type->storage != STORAGE_STRUCT)
+        store_scalar(frame->il, type, value, classes.types[0]);
+    else if (classes.count)
         store_in_registers(frame->il, type, value, classes);
     else
         store_in_memory(frame->il, type, value);
 }
 
-const void *callback_frame_thunk(NativeReceiver *receiver, Error *err)
+uint32_t callback_frame_result_size(const Type *result)
 {
+    return classify(result).count == 0 ? result->size : 0;
+}
+
+void callback_frame_return_zero(NativeCall *call, uint32_t result_size)
+{
+    memset(call->general_results, 0, sizeof call->general_results);
+    memset(call->vector_results, 0, sizeof call->vector_results);
+    if (result_size > 0)
+        call->general_results[0] = (uintptr_t)memset((void *)call->general[0], 0, result_size);
+}
+
+/* Marshalling never turns an integer, a pointer or an object into a floating-point number. */
+static bool may_take_floats(const Signature *signature)
+{
+    for (uint32_t i = 0; i < signature->parameter_count; i++) {
+        Storage storage = signature->parameters[i]->storage;
+        if (storage == STORAGE_R4 || storage == STORAGE_R8 || storage == STORAGE_STRUCT)
+            return true;
+    }
+    return false;
+}
+
+const void *callback_frame_thunk(NativeEntry *entry, Error *err)
+{
+    void (*routine)(void) = may_take_floats(entry->callee->signature) ? stub_enter_managed : stub_enter_with_integers;
     struct __attribute__((packed)) {
         uint8_t endbr64[4];
         uint8_t move_to_r10[2];
-        const void *receiver;
-        uint8_t move_to_r11[2];
         const void *entry;
+        uint8_t move_to_r11[2];
+        const void *routine;
         uint8_t jump_to_r11[3];
-    } thunk = {{0xF3, 0x0F, 0x1E, 0xFA},           {0x49, 0xBA},      receiver, {0x49, 0xBB},
-               (const void *)stub_native_callback, {0x41, 0xFF, 0xE3}};
-    return code_heap_install_thunk(loader_at(receiver), (Bytes){(const uint8_t *)&thunk, sizeof thunk}, err);
+    } thunk = {{0xF3, 0x0F, 0x1E, 0xFA}, {0x49, 0xBA}, entry, {0x49, 0xBB}, (const void *)routine, {0x41, 0xFF, 0xE3}};
+    return code_heap_install_thunk(loader_at(entry), (Bytes){(const uint8_t *)&thunk, sizeof thunk}, err);
 }

@@ -36,17 +36,29 @@ ROUTINE stub_call
 1:  LOAD_WORDS r11, 0, rdi, rsi, rdx, rcx, r8, r9, r12, r13
     LOAD_VECTORS r11, RAW_VECTOR, 0, 1, 2, 3, 4, 5, 6, 7
     mov rbx, [r11 + RAW_RETURN_BUFFER]
+.Lcall_cell:
     call [r10]
 LABEL stub_call_return
     mov r11, [KEPT_WORD]
+    test r11, r11
+    jz 2f
     STORE_WORDS r11, RAW_GENERAL_RESULTS, rax, rdx, rcx, rsi
     STORE_VECTORS r11, RAW_VECTOR_RESULTS, 0, 1, 2, 3
-    xor eax, eax
+2:  xor eax, eax
 LABEL stub_boundary_catch
     LOAD_WORDS rbp, 8-BOUNDARY_FRAME_SIZE, rbx, r12, r13, r14, r15
     CLOSE_FRAME
     ret
 END stub_call
+
+/* rdi: the thread, rsi: the cell, rdx and rcx: the arguments. It joins stub_call, whose return address marks a boundary. */
+ROUTINE stub_call_pair
+    OPEN_BOUNDARY 0
+    mov r10, rsi
+    mov rdi, rdx
+    mov rsi, rcx
+    jmp .Lcall_cell
+END stub_call_pair
 
 /* rdi: the thread, rsi: the filter, rdx: its method's frame, rcx: the exception, r8: where the verdict goes */
 ROUTINE stub_call_filter
@@ -101,7 +113,8 @@ ROUTINE stub_native_callback
     mov rsi, rsp
     call [r10]
     LOAD_WORDS rsp, NATIVE_GENERAL_RESULTS, rax, rdx
-    LOAD_VECTORS rsp, NATIVE_VECTOR_RESULTS, 0, 1
+    movq xmm0, [rsp + NATIVE_VECTOR_RESULTS]
+    movq xmm1, [rsp + NATIVE_VECTOR_RESULTS + 16]
     CLOSE_FRAME
     ret
 END stub_native_callback
