@@ -66,6 +66,7 @@ typedef struct Code {
     /* On-stack replacement: this code was called by a baseline frame of the same method, which now only waits to
      * return the result, and is left out of stack traces. */
     bool is_replacement;
+    bool is_provisional;  /* optimized, but counts its calls: it knows nothing of this process, so better can be made */
     uint16_t prolog_size; /* the frame pointer is ours from here on, until a return instruction */
     Method *method;
     /* In the body the stack pointer is `frame_size` below the frame pointer, unless the method uses localloc: then

@@ -9,7 +9,6 @@
 #include <sys/random.h>
 
 #define MEBIBYTE ((size_t)1 << 20)
-#define LOWEST_BASE (16 * MEBIBYTE) /* keeps small integers from looking like types */
 #define ADDRESS_LIMIT (2047 * MEBIBYTE)
 
 enum { PAGE_BYTES = 4096, BASE_ALIGNMENT = 64 * 1024, SEARCH_STEP = 64 };
@@ -23,7 +22,7 @@ typedef struct Range {
     const char *contents;
     size_t size;
     uint8_t *start;
-    size_t used;
+    _Atomic size_t used;
     size_t accessible;
     FreeChunk *free_chunks; /* zero past their headers */
 } Range;
@@ -46,7 +45,7 @@ static uint64_t random_word(void)
 /* Searches downwards and wraps around, from a random base or else from the highest. */
 static uint8_t *reserve(size_t size, bool is_random)
 {
-    size_t choices = (ADDRESS_LIMIT - LOWEST_BASE - size) / BASE_ALIGNMENT;
+    size_t choices = (ADDRESS_LIMIT - SPACES_LOWEST_ADDRESS - size) / BASE_ALIGNMENT;
     size_t choice = is_random ? random_word() % choices : 0;
     for (size_t tried = 0; tried < choices; tried += SEARCH_STEP) {
         void *wanted = (void *)(ADDRESS_LIMIT - size - (choice + tried) % choices * BASE_ALIGNMENT);
@@ -166,6 +165,12 @@ Arena space_open_arena(Space space)
     };
     ASSERT(space < COUNT_OF(sources));
     return arena_open_from(&sources[space]);
+}
+
+bool space_is_in_use(uintptr_t address)
+{
+    return address - (uintptr_t)ranges[SPACE_LOADER].start < ranges[SPACE_LOADER].used ||
+           address - (uintptr_t)ranges[SPACE_PROCESS].start < ranges[SPACE_PROCESS].used;
 }
 
 Bytes space_range(Space space)

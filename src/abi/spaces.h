@@ -13,6 +13,8 @@
 
 typedef enum Space { SPACE_LOADER, SPACE_PROCESS, SPACE_COLLECTIBLE, SPACE_CODE, SPACE_COUNT } Space;
 
+enum { SPACES_LOWEST_ADDRESS = 16 << 20 }; /* keeps small integers from looking like types */
+
 /* A pointer into one of the spaces. */
 typedef uint32_t LowPointer;
 
@@ -31,6 +33,9 @@ MUST_USE bool spaces_start(Error *err);
 
 /* An arena over SPACE_LOADER or SPACE_PROCESS. */
 Arena space_open_arena(Space space);
+
+/* Whether the address lies in a part of SPACE_LOADER or SPACE_PROCESS that has been given out. */
+bool space_is_in_use(uintptr_t address);
 
 /* The whole range. SPACE_COLLECTIBLE and SPACE_CODE are only reserved: their users open them. */
 Bytes space_range(Space space);

@@ -51,6 +51,7 @@ static bool generate(IrFunction *function, Code *code, Text *listing, Error *err
         if (options.verify_jit && !verify_barriers(function, err))
             return error_note(err, "once optimized,");
     }
+    references_lower_pointers(function);
     Journal journal;
     if (!backend_generate(function, code, options.verify_jit ? &journal : NULL, err))
         return false;
@@ -89,5 +90,7 @@ bool jit_compile(Arena *scratch, const JitRequest *request, JitResult *result, E
     import_describe_frame(&imported);
     result->code.method = request->method;
     result->code.is_replacement = request->loop != NULL;
+    result->code.is_provisional = request->tier == TIER_OPTIMIZED && request->counters;
+    result->has_linkage = references_link(function, &result->code, &result->linkage);
     return true;
 }

@@ -2,6 +2,7 @@
  * Threads: any number may compile at once, each in MODE_NATIVE, and a compilation may nest in another. */
 #pragma once
 
+#include "jit/references.h"
 #include "jit/runtime.h"
 
 /* Baseline code counts its calls down here, and calls HELPER_TIER_UP with this whenever the count is negative. */
@@ -11,6 +12,8 @@ typedef struct TierCounters {
 } TierCounters;
 
 typedef struct BaselineFrame BaselineFrame;
+
+enum { TRIPS_BEFORE_REPLACEMENT = 15000 };
 
 /* Baseline code counts one loop's trips down here. At zero and below it calls HELPER_REPLACEMENT, and then calls
  * the cell that comes back, if any, to finish the method's work. The compiler makes these, in the process space. */
@@ -25,13 +28,16 @@ typedef struct LoopCounter {
 typedef struct JitRequest {
     Method *method;
     Tier tier;
-    /* Baseline: where to count calls, in the process space. If null, the code counts nothing, not loops either. */
+    /* Where to count calls, in the process space. If null, the code counts nothing, not loops either. Optimized code
+     * that counts is provisional: it takes no fact from the process. */
     TierCounters *counters;
     /* Baseline: record branch counts and receiver types. Counting code that has a loop always does. */
     bool record_profile;
     /* Optimized: compile for entry at this loop, with the set from jit_find_shared_locals. */
     const LoopCounter *loop;
     const uint8_t *shared_locals;
+    /* The code may be saved, so describe its linkage. Baseline code then takes no fact from the process. */
+    bool is_saved;
 } JitRequest;
 
 typedef struct JitResult {
@@ -39,6 +45,8 @@ typedef struct JitResult {
     uint32_t il_size;   /* without inlined methods */
     bool wants_profile; /* baseline code that records nothing, though there is something to record */
     bool has_stuck_loop; /* baseline code with a loop that cannot be left for a replacement: better optimize it now */
+    bool has_linkage;
+    Linkage linkage; /* in the scratch arena */
 } JitResult;
 
 /* Prints the IR and the code on stdout if the method matches options.dump. */

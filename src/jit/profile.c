@@ -5,8 +5,7 @@
 
 MethodProfile *profile_new(Method *method, uint32_t block_count)
 {
-    MethodProfile *profile =
-        loader_allocate_process(method->loader, sizeof(MethodProfile) + block_count * sizeof(uint32_t));
+    MethodProfile *profile = loader_allocate_process(method->loader, profile_size(block_count));
     profile->era = lifetimes.era;
     profile->block_count = block_count;
     return profile;

@@ -23,6 +23,11 @@ struct MethodProfile {
     uint32_t block_runs[]; /* by IL block, as jit/import/scan.h numbers them */
 };
 
+static inline size_t profile_size(uint32_t block_count)
+{
+    return sizeof(MethodProfile) + block_count * sizeof(uint32_t);
+}
+
 MethodProfile *profile_new(Method *method, uint32_t block_count);
 ReceiverSite *profile_add_site(Method *method, MethodProfile *profile, uint32_t il_offset);
 

@@ -51,8 +51,6 @@ typedef struct JitRuntime {
     bool (*prepare_instances)(Type *type, Error *err);
     /* The type's static block, in the process space. Runs no class constructor. */
     uint8_t *(*statics)(Type *type, Error *err);
-    /* Its index in Mutator.thread_statics, or 0 on failure. */
-    uint32_t (*thread_statics_index)(Type *type, Error *err);
     /* The exact type of the object in a static slot, or NULL for null. */
     Type *(*static_object_type)(Object *const *slot);
 

@@ -90,7 +90,6 @@ static const JitRuntime runtime = {
     .profile_slot = profile_slot,
     .prepare_instances = dispatch_prepare,
     .statics = statics,
-    .thread_statics_index = statics_thread_index,
     .static_object_type = static_object_type,
     .string_literal = literal_slot,
     .type_object = type_object_in_any_mode,

@@ -56,7 +56,8 @@ static uint32_t new_thread_index(Type *type, Error *err)
     return index;
 }
 
-uint32_t statics_thread_index(Type *type, Error *err)
+/* The type's index in Mutator.thread_statics, or 0 on failure. */
+static uint32_t thread_index(Type *type, Error *err)
 {
     if (!load_statics(type, err))
         return 0;
@@ -73,7 +74,7 @@ uint32_t statics_thread_index(Type *type, Error *err)
 
 uint8_t *statics_thread_block(Thread *self, Type *type, Error *err)
 {
-    uint32_t index = statics_thread_index(type, err);
+    uint32_t index = thread_index(type, err);
     if (!index)
         return NULL;
     if (loader_is_collectible(type->loader) && !self->mutator.thread_statics[index])

@@ -12,8 +12,6 @@ typedef struct Thread Thread;
 /* In the process space. */
 MAY_GC uint8_t *statics_block(Type *type, Error *err);
 
-/* The type's index in Mutator.thread_statics, or 0 on failure. */
-MAY_GC uint32_t statics_thread_index(Type *type, Error *err);
 /* In MODE_MANAGED. */
 MAY_GC uint8_t *statics_thread_block(Thread *self, Type *type, Error *err);
 

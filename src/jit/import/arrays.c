@@ -40,7 +40,7 @@ IrInst *lower_new_array(Importer *im, Type *type, IrInst *length)
     IrInst *inst = build_new(im, IR_NEW_ARRAY, TY_REF, 1);
     inst->flags = IR_NON_NULL;
     inst->inputs[0] = length;
-    inst->table = &type->table;
+    inst->table = refer_to_type(im, REFERENCE_NEW_TYPE, type);
     return build_append(im, inst);
 }
 
@@ -85,7 +85,7 @@ static bool is_store_safe(Importer *im, Value array, Value value)
 static IrInst *load_element_handle(Importer *im, IrInst *array)
 {
     Place handle = place_in(build_header_read(im, IR_TYPE_OF, array), offsetof(MethodTable, element_handle));
-    handle.flags = IR_INVARIANT;
+    handle.flags = IR_INVARIANT | IR_GIVES_TYPE;
     return build_load(im, handle, TY_I64);
 }
 
@@ -102,7 +102,7 @@ static void lower_store_check(Importer *im, IrInst *array, IrInst *value)
     pass_if(im, &passed, value, build_integer(im, TY_REF, 0), 0.05f);
     IrInst *element = load_element_handle(im, array);
     pass_if(im, &passed, build_header_read(im, IR_TYPE_OF, value), element, 0.7f);
-    pass_if(im, &passed, element, build_pointer(im, core_types.object), 0.7f);
+    pass_if(im, &passed, element, build_compared_type(im, TY_I64, core_types.object), 0.7f);
     Value arguments[] = {value_scalar(value, NULL), value_scalar(array, NULL)};
     lower_known_call(im, known_method(&METHOD_ARRAY_TYPE_CHECK), arguments);
     join_arrive(im, &passed, (Value){0});
@@ -131,7 +131,8 @@ void import_store_element(Importer *im, Type *element)
 static void check_exact_element(Importer *im, IrInst *array, Type *element)
 {
     if (type_is_reference(element) && !has_no_subtypes(element) && !im->prefixes.is_readonly)
-        build_check(im, IR_EQ, load_element_handle(im, array), build_pointer(im, element), ERR_ARRAY_TYPE_MISMATCH);
+        build_check(im, IR_EQ, load_element_handle(im, array), build_compared_type(im, TY_I64, element),
+                    ERR_ARRAY_TYPE_MISMATCH);
 }
 
 void import_element_address(Importer *im, Type *element)
@@ -220,7 +221,7 @@ void lower_new_ranked_array(Importer *im, const Call *constructor)
     }
     IrInst *address = build_address(im, place_of_local(bounds));
     IrInst *array =
-        lower_helper_call(im, HELPER_NEW_RANK_ARRAY, TY_REF, build_pointer(im, constructor->method), address);
+        lower_helper_call(im, HELPER_NEW_RANK_ARRAY, TY_REF, build_method_pointer(im, constructor->method), address);
     array->flags |= IR_NON_NULL;
     push(im, value_scalar(array, constructor->method->owner));
 }

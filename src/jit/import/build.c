@@ -60,11 +60,6 @@ IrInst *build_real(Importer *im, IrType type, double real)
     return inst;
 }
 
-IrInst *build_pointer(Importer *im, const void *pointer)
-{
-    return build_integer(im, TY_I64, (intptr_t)pointer);
-}
-
 IrInst *build_extend(Importer *im, IrType type, IrType from, IrInst *input)
 {
     IrInst *inst = build_new(im, IR_EXTEND, type, 1);
@@ -176,7 +171,7 @@ void build_store(Importer *im, Place place, IrType access, IrInst *value)
     inst->inputs[0] = value;
     build_append(im, inst);
     /* A constant reference is null or immortal. */
-    if (access == TY_REF && value->op != IR_CONST)
+    if (access == TY_REF && !ir_is_known(value))
         build_barrier(im, place);
 }
 

@@ -275,11 +275,11 @@ static IrInst *direct_pointer(Importer *im, Method *method)
 {
     if (!method_is_static(method) || method->kind != METHOD_KIND_DEFINED ||
         !method_has_attribute(method, NATIVE_CALLBACK_ATTRIBUTE))
-        return build_pointer(im, jit_runtime->method_cell(method));
+        return build_pointer(im, refer_to_cell(im, method));
     const void *entry = jit_runtime->native_entry(method, im->err);
     if (!entry)
         fail(im);
-    return build_pointer(im, entry);
+    return build_pointer(im, refer(im, REFERENCE_NATIVE_ENTRY, method, 0, (Bytes){entry, 1}));
 }
 
 void import_function_pointer(Importer *im, Token token, bool is_virtual)
@@ -295,9 +295,10 @@ void import_function_pointer(Importer *im, Token token, bool is_virtual)
     IrInst *receiver = is_virtual ? pop_as(im, TY_REF) : NULL;
     if (receiver)
         build_null_check(im, receiver);
-    IrInst *pointer = receiver && method_is_virtual(method)
-                          ? lower_helper_call(im, HELPER_VIRTUAL_TARGET, TY_I64, receiver, build_pointer(im, method))
-                          : direct_pointer(im, method);
+    IrInst *pointer =
+        receiver && method_is_virtual(method)
+            ? lower_helper_call(im, HELPER_VIRTUAL_TARGET, TY_I64, receiver, build_method_pointer(im, method))
+            : direct_pointer(im, method);
     push(im, (Value){.inst = pointer, .named_method = method});
 }
 

@@ -54,7 +54,7 @@ static IrInst *load_tested_class(Importer *im, IrInst *object, const Type *targe
     if (!uses_display)
         return table;
     Place ancestor = place_in(table, offsetof(MethodTable, display) + target->table.depth * sizeof(LowPointer));
-    ancestor.flags = IR_INVARIANT;
+    ancestor.flags = IR_INVARIANT | IR_GIVES_TYPE;
     return build_load(im, ancestor, TY_I32);
 }
 
@@ -66,7 +66,7 @@ static Value expand_cast(Importer *im, Value object, Type *target, bool throws)
 
     IrBlock *is_null = block_guard(im, IR_NE, object.inst, null_value(im).inst, 0.95f);
     IrInst *tested = load_tested_class(im, object.inst, target, uses_display);
-    IrInst *wanted = build_integer(im, tested->type, (intptr_t)target);
+    IrInst *wanted = build_compared_type(im, tested->type, target);
     IrBlock *differs = block_guard(im, IR_EQ, tested, wanted, throws && is_decisive ? 0.999f : 0.5f);
     join_arrive(im, &join, object);
     block_begin(im, is_null);

@@ -9,7 +9,6 @@
  * replacement, which the running thread has to wait for. */
 enum {
     TRIPS_IN_A_BATCH = 1000,
-    BATCHES_BEFORE_REPLACEMENT = 15,
     CALLS_WORTH_A_BATCH = 50,
 };
 
@@ -32,7 +31,7 @@ static int32_t trips_before_replacement(Importer *im)
 {
     if (im->function->stress)
         return 1 << jit_stress_draw(&im->function->stress, 6);
-    return TRIPS_IN_A_BATCH * BATCHES_BEFORE_REPLACEMENT;
+    return TRIPS_BEFORE_REPLACEMENT;
 }
 
 static void start_batch(Importer *im)
@@ -44,11 +43,16 @@ void counters_at_entry(Importer *im)
 {
     const Unit *unit = im->unit;
     TierCounters *counters = im->request->counters;
-    if (im->optimizing || !counters)
+    if (!counters)
         return;
+    REFER(im, REFERENCE_COUNTERS, unit->method, 0, counters);
     build_leaf(im, IR_COUNT, TY_VOID)->integer = (intptr_t)&counters->calls_left;
+    if (im->optimizing)
+        return;
     if (im->request->record_profile || unit->scan.has_loop) {
         im->recording = profile_new(unit->method, unit->scan.block_count);
+        refer(im, REFERENCE_PROFILE, unit->method, unit->scan.block_count,
+              (Bytes){(const uint8_t *)im->recording, profile_size(unit->scan.block_count)});
         add_to(im, place_absolute(im, &im->recording->entries), 1);
     }
     /* A replacement's tail call would leave the baseline frame behind. */
@@ -91,6 +95,7 @@ static void count_trip(Importer *im, const IlBlock *header)
     Method *method = im->unit->method;
     LoopCounter *loop = loader_allocate_process(method->loader, sizeof *loop);
     *loop = (LoopCounter){trips_before_replacement(im), header->offset, method, im->frame, NULL};
+    REFER(im, REFERENCE_LOOP, method, header->offset, loop);
     Place cell = place_of_local(ir_new_local(im->function, ir_scalar_shape(TY_I64), 0));
     IrBlock *body = block_new(im);
 
@@ -147,6 +152,7 @@ void counters_note_addresses(Importer *im, const Call *call)
 void counters_record_target(Importer *im, IrInst *target)
 {
     ReceiverSite *site = profile_add_site(im->unit->method, im->recording, im->unit->offset);
+    REFER(im, REFERENCE_RECEIVER_SITE, im->unit->method, im->unit->offset, site);
     IrInst *calls = add_to(im, place_absolute(im, &site->calls), 1);
     IrInst *slot = build_binary(im, IR_AND, TY_I32, calls, build_integer(im, TY_I32, RECEIVER_SAMPLES - 1));
     Place sample = place_indexed(im, place_absolute(im, site->samples), build_extend(im, TY_I64, TY_U32, slot),

@@ -3,23 +3,33 @@
 #include "types/known.h"
 #include "types/loader.h"
 
+#include <string.h>
+
 #include "jit/import/known.def"
 
-static bool is_initialized(Type *type)
+enum { NARROW_VALUE_LIMIT = 1 << 16 };
+
+static bool is_initialized(Importer *im, Type *type)
 {
-    return !type_class_constructor(type) ||
-           (type->table.state && atomic_load_explicit(&type->table.state->initialized, memory_order_acquire));
+    if (!type_class_constructor(type))
+        return true;
+    const TypeState *state = type->table.state;
+    if (im->is_neutral || !state || !atomic_load_explicit(&state->initialized, memory_order_acquire))
+        return false;
+    assume(im, REFERENCE_INITIALIZED, type, 0, 0);
+    return true;
 }
 
 void lower_class_init(Importer *im, Type *type)
 {
-    if (is_initialized(type))
+    if (is_initialized(im, type))
         return;
     if (!type_load(type, LOAD_FULL, im->err)) {
         fail(im);
         return;
     }
-    build_leaf(im, IR_CLASS_INIT, TY_VOID)->table = &type->table;
+    refer_to_type_state(im, type);
+    build_leaf(im, IR_CLASS_INIT, TY_VOID)->table = refer_to_type(im, REFERENCE_TYPE, type);
 }
 
 static bool starts_class_init(const Method *method)
@@ -43,16 +53,35 @@ static void init_for_access(Importer *im, Type *owner)
         lower_class_init(im, owner);
 }
 
+/* Until the type has an index it reads as 0, and no thread has a block there. */
 static Place thread_static_place(Importer *im, const Field *field)
 {
-    uint32_t index = jit_runtime->thread_statics_index(field->owner, im->err);
-    if (!index)
-        fail(im);
+    lower_type_handle(im, field->owner);
+    if (im->failed)
+        return place_absolute(im, NULL);
+    Place index = place_absolute(im, &refer_to_type_state(im, field->owner)->thread_statics_index);
     Place table = place_in(build_leaf(im, IR_THREAD, TY_I64), offsetof(Mutator, thread_statics));
     table.flags = IR_INVARIANT;
-    IrInst *block = build_load(im, place_in(build_load(im, table, TY_I64), index * sizeof(void *)), TY_I64);
-    block = build_ensure(im, block, HELPER_THREAD_STATICS, field->owner);
+    Place entry = place_indexed(im, place_in(build_load(im, table, TY_I64), 0),
+                                build_extend(im, TY_I64, TY_U32, build_load(im, index, TY_I32)), sizeof(void *));
+    IrInst *block = build_ensure(im, build_load(im, entry, TY_I64), HELPER_THREAD_STATICS, field->owner);
     return (Place){.base = block, .offset = (int32_t)field->offset, .is_off_heap = true};
+}
+
+const uint8_t *refer_to_field_data(Importer *im, Field *field)
+{
+    const uint8_t *data = field_rva_data(field, im->err);
+    const Type *type = data ? field_type(field, im->err) : NULL;
+    return type ? refer(im, REFERENCE_FIELD_DATA, field, 0, (Bytes){data, type->size}) : NULL;
+}
+
+static const uint8_t *static_address(Importer *im, const Field *field)
+{
+    const uint8_t *block = jit_runtime->statics(field->owner, im->err);
+    if (!block)
+        return NULL;
+    refer(im, REFERENCE_STATICS, field->owner, 0, (Bytes){block, field->owner->statics->size});
+    return block + field->offset;
 }
 
 static Place static_place(Importer *im, Field *field)
@@ -65,23 +94,41 @@ static Place static_place(Importer *im, Field *field)
     init_for_access(im, field->owner);
     if (field->kind == FIELD_KIND_THREAD_STATIC)
         return thread_static_place(im, field);
-    bool is_in_image = field->kind == FIELD_KIND_RVA;
-    uint8_t *start = is_in_image ? field_rva_data(field, im->err) : jit_runtime->statics(field->owner, im->err);
-    if (!start) {
+    const uint8_t *address = field->kind == FIELD_KIND_RVA ? refer_to_field_data(im, field) : static_address(im, field);
+    if (!address)
         fail(im);
-        return place_absolute(im, NULL);
+    return place_absolute(im, address);
+}
+
+/* Notes the scalars that a load of the field folds. Returns false if they are better left unfolded: CoreLib's wide
+ * values are seeds and handles, so saved code that relied on them would never be used. */
+static bool assume_value(Importer *im, const Field *field, const uint8_t *address, const IrShape *shape)
+{
+    for (uint32_t i = 0; im->function->references && shape_is_small(shape) && i < shape->piece_count; i++) {
+        IrPiece piece = shape->pieces[i];
+        uint32_t size = MIN(ir_type_size(piece.type), sizeof(uint64_t));
+        uint32_t end = ir_is_traced(piece.type) ? 0 : piece.offset + ir_type_size(piece.type);
+        for (uint32_t offset = piece.offset; offset < end; offset += size) {
+            uint64_t value = 0;
+            memcpy(&value, address + offset, size);
+            if (value >= NARROW_VALUE_LIMIT && field->owner->module == core_types.module)
+                return false;
+            assume(im, REFERENCE_STATIC_VALUE, field, offset << STATIC_VALUE_OFFSET_SHIFT | size, value);
+        }
     }
-    return place_absolute(im, start + (is_in_image ? 0 : field->offset));
+    return true;
 }
 
 /* Optimized code may rely on a read-only static once its class constructor has finished. */
-static Value load_constant_static(Importer *im, Place place, Type *type)
+static Value load_constant_static(Importer *im, const Field *field, Place place, Type *type)
 {
-    place.flags |= IR_INVARIANT;
+    if (assume_value(im, field, (const uint8_t *)(uintptr_t)place.base->integer, require_shape(im, type)))
+        place.flags |= IR_INVARIANT;
     Value value = value_load(im, place, type);
     Type *exact =
         type_is_reference(type) ? jit_runtime->static_object_type((Object **)(uintptr_t)place.base->integer) : NULL;
     if (exact && loader_keeps(im->request->method->loader, exact->loader)) {
+        assume(im, REFERENCE_STATIC_CLASS, field, 0, (uintptr_t)exact);
         value.type = exact;
         value.is_exact = true;
         value.inst->flags |= IR_NON_NULL;
@@ -94,11 +141,11 @@ static Value load_static(Importer *im, Field *field, Type *type)
     if (field->owner->module == core_types.module && type->storage == STORAGE_U1 &&
         field == known_field(&FIELD_IS_LITTLE_ENDIAN))
         return value_boolean(im, true);
-    bool is_constant =
-        im->optimizing && field->kind == FIELD_KIND_STATIC && field_is_read_only(field) && is_initialized(field->owner);
+    bool is_constant = im->optimizing && !im->is_neutral && field->kind == FIELD_KIND_STATIC &&
+                       field_is_read_only(field) && is_initialized(im, field->owner);
     Place place = static_place(im, field);
     if (is_constant && !im->failed)
-        return load_constant_static(im, place, type);
+        return load_constant_static(im, field, place, type);
     place.flags |= im->prefixes.is_volatile ? IR_VOLATILE : 0;
     return value_load(im, place, type);
 }

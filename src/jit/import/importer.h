@@ -7,6 +7,7 @@
 #include "jit/convention.h"
 #include "jit/import/import.h"
 #include "jit/import/scan.h"
+#include "jit/ir/build.h"
 #include "jit/profile.h"
 #include "metadata/blob.h"
 #include "metadata/flags.h"
@@ -153,6 +154,7 @@ typedef struct Importer {
     const JitRequest *request;
     IrFunction *function;
     bool optimizing;
+    bool is_neutral; /* the code must be right in any process, whatever has run there */
     bool failed;
     bool must_restart; /* a widening was added */
     Error *err;
@@ -206,6 +208,20 @@ void lower_return(Importer *im, Value value);
 /* instructions.c */
 void import_instruction(Importer *im, const IlInstruction *instruction);
 
+/* pointers.c. Code that holds an address which has not been referred to is never saved. */
+const void *refer(Importer *im, ReferenceKind kind, const void *subject, uint32_t detail, Bytes memory);
+#define REFER(im, kind, subject, detail, pointer) \
+    ((__typeof__(pointer))refer(im, kind, subject, detail, (Bytes){(const uint8_t *)(pointer), sizeof *(pointer)}))
+const MethodTable *refer_to_type(Importer *im, ReferenceKind kind, const Type *type);
+TypeState *refer_to_type_state(Importer *im, const Type *type);
+Cell *refer_to_cell(Importer *im, Method *method);
+void assume(Importer *im, ReferenceKind kind, const void *subject, uint32_t detail, uint64_t value);
+IrInst *build_pointer(Importer *im, const void *pointer);
+IrInst *build_typed_pointer(Importer *im, IrType type, const void *pointer);
+IrInst *build_long(Importer *im, int64_t integer); /* for `ldc.i8` */
+IrInst *build_method_pointer(Importer *im, Method *method);
+IrInst *build_compared_type(Importer *im, IrType width, const Type *type);
+
 /* build.c: appends simplified instructions to the current block. */
 IrInst *build_new(Importer *im, IrOp op, IrType type, uint32_t input_count); /* for build_append */
 IrInst *build_append(Importer *im, IrInst *inst);
@@ -214,7 +230,6 @@ IrInst *build_unary(Importer *im, IrOp op, IrType type, IrInst *input);
 IrInst *build_binary(Importer *im, IrOp op, IrType type, IrInst *left, IrInst *right);
 IrInst *build_integer(Importer *im, IrType type, int64_t integer);
 IrInst *build_real(Importer *im, IrType type, double real);
-IrInst *build_pointer(Importer *im, const void *pointer);
 IrInst *build_extend(Importer *im, IrType type, IrType from, IrInst *input);
 IrInst *build_compare(Importer *im, IrCondition condition, IrInst *left, IrInst *right);
 IrInst *build_select(Importer *im, IrCondition condition, IrInst *left, IrInst *right, IrInst *yes, IrInst *no);
@@ -331,6 +346,7 @@ IrInst *convert_to_raw_pointer(Importer *im, IrInst *pointer);
 /* fields.c */
 void lower_class_init(Importer *im, Type *type);
 void lower_entry_class_init(Importer *im, Method *method);
+const uint8_t *refer_to_field_data(Importer *im, Field *field); /* null, with the error set, on failure */
 void import_field(Importer *im, IlOpcode opcode, Token token);
 
 /* arrays.c */

@@ -95,14 +95,22 @@ typedef struct Checkpoint {
     uint32_t local_count;
     uint32_t inline_frame_count;
     uint32_t stack_count;
+    uint32_t reference_count;
+    bool is_spoiled;
 } Checkpoint;
 
 static Checkpoint checkpoint(const Importer *im)
 {
     const IrFunction *function = im->function;
-    return (Checkpoint){
-        im->block,      im->block->last, function->blocks.count, function->locals.count, function->inline_frames.count,
-        im->stack.count};
+    const References *references = function->references;
+    return (Checkpoint){.block = im->block,
+                        .last = im->block->last,
+                        .block_count = function->blocks.count,
+                        .local_count = function->locals.count,
+                        .inline_frame_count = function->inline_frames.count,
+                        .stack_count = im->stack.count,
+                        .reference_count = references ? references->noted.count : 0,
+                        .is_spoiled = references && references->is_spoiled};
 }
 
 static void roll_back(Importer *im, const Checkpoint *saved)
@@ -116,6 +124,10 @@ static void roll_back(Importer *im, const Checkpoint *saved)
     im->function->locals.count = saved->local_count;
     im->function->inline_frames.count = saved->inline_frame_count;
     im->stack.count = saved->stack_count;
+    if (im->function->references) {
+        im->function->references->noted.count = saved->reference_count;
+        im->function->references->is_spoiled = saved->is_spoiled;
+    }
     im->failed = false;
     error_clear(im->err);
 }

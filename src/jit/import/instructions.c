@@ -122,8 +122,10 @@ static bool import_constant(Importer *im, const IlInstruction *instruction)
         push_scalar(im, build_integer(im, TY_REF, 0));
     else if (opcode <= IL_LDC_I4_8)
         push_scalar(im, build_integer(im, TY_I32, (int)opcode - IL_LDC_I4_0));
-    else if (opcode <= IL_LDC_I8)
-        push_scalar(im, build_integer(im, opcode == IL_LDC_I8 ? TY_I64 : TY_I32, instruction->integer));
+    else if (opcode < IL_LDC_I8)
+        push_scalar(im, build_integer(im, TY_I32, instruction->integer));
+    else if (opcode == IL_LDC_I8)
+        push_scalar(im, build_long(im, instruction->integer));
     else if (opcode == IL_LDC_R4)
         push_scalar(im, build_real(im, TY_F32, instruction->float32));
     else

@@ -32,7 +32,7 @@ static bool may_be_in_heap(const Importer *im, const IrInst *base)
 {
     if (base->type != TY_I64)
         return true;
-    return base->op != IR_CONST && base->op != IR_LOCAL_ADDRESS && base->op != IR_THREAD && base->op != IR_TYPE_OF &&
+    return !ir_is_known(base) && base->op != IR_LOCAL_ADDRESS && base->op != IR_THREAD && base->op != IR_TYPE_OF &&
            base->op != IR_ENSURE && instrument_source(im).opcode != IL_CALLVIRT;
 }
 
@@ -99,7 +99,7 @@ static bool accesses_reference_slot(const IrInst *access)
 /* `value` goes from a place of one kind to a place of another. */
 static void check_reinterpretation(Importer *im, IrInst *value, bool was_reference, bool is_reference)
 {
-    if (value->op == IR_CONST || (value->type != TY_REF && value->type != TY_I64) || was_reference == is_reference)
+    if (ir_is_known(value) || (value->type != TY_REF && value->type != TY_I64) || was_reference == is_reference)
         return;
     if (is_reference)
         HOOK(im, use_reference, value);
@@ -124,7 +124,7 @@ static void check_before(Importer *im, const IrInst *inst)
         check_copy(im, inst);
         break;
     case IR_STORE_LOCAL:
-        if (inst->local->flags & LOCAL_PINNED && ir_is_traced(inst->inputs[0]->type) && inst->inputs[0]->op != IR_CONST)
+        if (inst->local->flags & LOCAL_PINNED && ir_is_traced(inst->inputs[0]->type) && !ir_is_known(inst->inputs[0]))
             HOOK(im, before_pin, NULL);
         check_reinterpretation(im, inst->inputs[0], inst->access == TY_REF, accesses_reference_slot(inst));
         break;

@@ -65,7 +65,7 @@ static void hook_each_argument(Importer *im, const IrInst *call, IrType type, co
 {
     for (uint32_t i = 0; i < call->call->argument_count; i++) {
         IrInst *argument = call->inputs[i];
-        if (argument->type == type && argument->op != IR_CONST && argument->op != IR_LOCAL_ADDRESS)
+        if (argument->type == type && !ir_is_known(argument) && argument->op != IR_LOCAL_ADDRESS)
             instrument_hook(im, function, (IrInst *[]){argument, NULL});
     }
 }

@@ -134,7 +134,7 @@ static Bytes field_bytes(Importer *im, Value token)
     if (im->failed || token.kind != VALUE_FIELD_TOKEN || field->kind != FIELD_KIND_RVA)
         return (Bytes){0};
     Type *type = field_type(field, im->err);
-    const uint8_t *data = type && type_load(type, LOAD_LAYOUT, im->err) ? field_rva_data(field, im->err) : NULL;
+    const uint8_t *data = type && type_load(type, LOAD_LAYOUT, im->err) ? refer_to_field_data(im, field) : NULL;
     error_clear(im->err);
     return (Bytes){data, data ? type->size : 0};
 }

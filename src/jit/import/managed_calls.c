@@ -138,9 +138,9 @@ static IrCall describe_target(Importer *im, const Call *call, const IrInst *cell
 {
     IrCall target = {.kind = CALL_MANAGED, .may_be_tail = may_lose_frame(im, call)};
     if (!cell) {
-        target.target = jit_runtime->method_cell(call->method);
-        target.is_linked = jit_runtime->is_compiled(call->method);
-    } else if (cell->op == IR_CONST && cell->integer == (LowPointer)cell->integer && cell->integer != 0) {
+        target.target = refer_to_cell(im, call->method);
+        target.is_linked = !im->function->references && jit_runtime->is_compiled(call->method);
+    } else if (cell->op == IR_POINTER && cell->integer == (LowPointer)cell->integer) {
         target.target = low_pointer_target((LowPointer)cell->integer);
     }
     if (options.dump && call->method)

@@ -62,6 +62,9 @@ bool unit_open(Importer *im, Unit *unit)
         const MethodProfile *profile = atomic_load(jit_runtime->profile_slot(unit->method));
         unit->profile = profile && profile->block_count == unit->scan.block_count ? profile : NULL;
     }
+    /* What a stand-in does for other code than CoreLib's may depend on names that it has looked up. */
+    if (unit->body != unit->method && unit->method->module != core_types.module)
+        references_spoil(im->function);
     unit->stack_base = im->stack.count;
     im->unit = unit;
     unit->copy = flow_new_copy(im, NULL);
@@ -297,6 +300,11 @@ static bool import_forwarding(Importer *im, Unit *unit, const MethodSource *sour
     return true;
 }
 
+static bool is_neutral(const JitRequest *request)
+{
+    return request->tier == TIER_BASELINE ? request->is_saved : request->counters != NULL;
+}
+
 static void start_attempt(Importer *im, Unit *unit)
 {
     Method *method = im->request->method;
@@ -305,6 +313,7 @@ static void start_attempt(Importer *im, Unit *unit)
                      .err = im->err,
                      .widenings = im->widenings,
                      .optimizing = im->request->tier == TIER_OPTIMIZED,
+                     .is_neutral = is_neutral(im->request),
                      .unit = unit,
                      .frequency = 1};
     *unit = (Unit){.method = method, .body = method, .bytes_left = INT32_MAX, .frequency = 1};
@@ -312,6 +321,7 @@ static void start_attempt(Importer *im, Unit *unit)
     im->function->stress = jit_stress_seed(im->request->method);
     im->function->arena = im->arena;
     im->function->tier = im->request->tier;
+    im->function->references = im->request->is_saved ? ARENA_NEW(im->arena, References) : NULL;
     VECTOR_PUSH(im->arena, &im->function->inline_frames, (InlineFrame){method, 0, NO_IL_OFFSET});
     block_begin(im, block_new(im));
 }

@@ -106,14 +106,26 @@ static IrCall describe_call(const Call *call, const MethodSource *source)
                     .name = call->method ? call->method->name : NULL};
 }
 
+/* Only the runtime's own functions are bound in every process. */
+static bool is_bound(const Importer *im, const MethodSource *source)
+{
+    bool is_own = source->kind == SOURCE_RUNTIME_CALL || source->kind == SOURCE_PURE_CALL;
+    return (is_own || !im->function->references) && __atomic_load_n(source->target, __ATOMIC_ACQUIRE);
+}
+
+static IrInst *load_lazy_target(Importer *im, Method *method, const void **slot)
+{
+    Place place = place_absolute(im, REFER(im, REFERENCE_NATIVE_SLOT, method, 0, slot));
+    return build_ensure(im, build_load(im, place, TY_I64), HELPER_BIND_NATIVE, slot);
+}
+
 void lower_native_call(Importer *im, const Call *call, const MethodSource *source, IrInst *function)
 {
     IrCall target = describe_call(call, source);
-    if (!function && __atomic_load_n(source->target, __ATOMIC_ACQUIRE))
-        target.target = source->target;
+    if (!function && is_bound(im, source))
+        target.target = REFER(im, REFERENCE_BOUND_SLOT, call->method, 0, source->target);
     else if (!function)
-        function = build_ensure(im, build_load(im, place_absolute(im, source->target), TY_I64), HELPER_BIND_NATIVE,
-                                source->target);
+        function = load_lazy_target(im, call->method, source->target);
 
     Type *type = call->signature->return_type;
     bool returns_struct = type->storage == STORAGE_STRUCT;

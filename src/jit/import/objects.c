@@ -12,7 +12,7 @@ Value lower_new_object(Importer *im, Type *type)
     }
     IrInst *object = build_leaf(im, IR_NEW_OBJECT, TY_REF);
     object->flags = IR_NON_NULL;
-    object->table = &type->table;
+    object->table = refer_to_type(im, REFERENCE_NEW_TYPE, type);
     return (Value){.is_exact = true, .type = type, .inst = object};
 }
 
@@ -20,7 +20,8 @@ IrInst *lower_type_handle(Importer *im, Type *type)
 {
     if (!im->failed && !type_load(type, LOAD_FULL, im->err))
         fail(im);
-    return build_integer(im, TY_I64, (int64_t)type_handle(type));
+    refer_to_type(im, REFERENCE_TYPE, type);
+    return build_pointer(im, (const void *)type_handle(type));
 }
 
 Value lazy_box(Importer *im, Value value, Type *type)
@@ -38,6 +39,7 @@ static Value box_nullable(Importer *im, Value value, Type *type)
 {
     if (!jit_runtime->prepare_instances(type_nullable_argument(type), im->err))
         fail(im);
+    refer(im, REFERENCE_NEW_TYPE, type_nullable_argument(type), 0, (Bytes){0});
     IrInst *address = build_address(im, value_spill(im, value, type));
     Value arguments[] = {value_scalar(lower_type_handle(im, type), NULL), value_scalar(address, NULL)};
     lower_known_call(im, known_method(&METHOD_BOX_NULLABLE), arguments);
@@ -62,23 +64,25 @@ static IrInst *build_immortal(Importer *im, const Object *object)
 {
     if (!object)
         fail(im);
-    return build_integer(im, TY_REF, (intptr_t)object);
+    return build_typed_pointer(im, TY_REF, object);
 }
 
 static IrInst *load_type_object(Importer *im, Type *type)
 {
-    if (im->optimizing)
-        return build_immortal(im, im->failed ? NULL : jit_runtime->type_object(type, im->err));
+    if (im->optimizing && !im->is_neutral) {
+        Object *object = im->failed ? NULL : jit_runtime->type_object(type, im->err);
+        return build_immortal(im, REFER(im, REFERENCE_TYPE_OBJECT, type, 0, object));
+    }
     lower_type_handle(im, type);
     if (im->failed)
         return build_immortal(im, NULL);
-    Object **slot = type_is_descriptor(type) ? &type->table.descriptor_type_object : &type->table.state->type_object;
+    Object **slot =
+        type_is_descriptor(type) ? &type->table.descriptor_type_object : &refer_to_type_state(im, type)->type_object;
     return build_ensure(im, build_load(im, place_absolute(im, slot), TY_REF), HELPER_TYPE_OBJECT, type);
 }
 
-static IrInst *load_member_object(Importer *im, const void *member, bool is_field)
+static IrInst *load_member_object(Importer *im, IrInst *handle, bool is_field)
 {
-    IrInst *handle = build_pointer(im, member);
     return lower_helper_call(im, HELPER_MEMBER_OBJECT, TY_REF, handle, build_integer(im, TY_I32, is_field));
 }
 
@@ -99,10 +103,14 @@ Value lower_lazy(Importer *im, Value value)
             .is_exact = true, .type = known_type(&TYPE_RUNTIME_TYPE), .inst = load_type_object(im, value.named_type)};
     case VALUE_TYPE_TOKEN:
         return wrap_in_handle(im, &TYPE_TYPE_HANDLE, load_type_object(im, value.named_type));
-    case VALUE_FIELD_TOKEN:
-        return wrap_in_handle(im, &TYPE_FIELD_HANDLE, load_member_object(im, value.named_field, true));
-    default:
-        return wrap_in_handle(im, &TYPE_METHOD_HANDLE, load_member_object(im, value.named_method, false));
+    case VALUE_FIELD_TOKEN: {
+        IrInst *field = build_pointer(im, REFER(im, REFERENCE_FIELD, value.named_field, 0, value.named_field));
+        return wrap_in_handle(im, &TYPE_FIELD_HANDLE, load_member_object(im, field, true));
+    }
+    default: {
+        IrInst *method = build_method_pointer(im, value.named_method);
+        return wrap_in_handle(im, &TYPE_METHOD_HANDLE, load_member_object(im, method, false));
+    }
     }
 }
 
@@ -166,16 +174,21 @@ void import_unbox(Importer *im, Type *type, bool loads)
 void import_string(Importer *im, Token token)
 {
     /* Messages on paths that throw are not worth allocating. */
-    bool now = im->optimizing && im->frequency > 0;
-    Object **slot = jit_runtime->string_literal(im->unit->body, token, now, im->err);
+    bool now = im->optimizing && !im->is_neutral && im->frequency > 0;
+    Method *body = im->unit->body;
+    Object **slot = jit_runtime->string_literal(body, token, now, im->err);
     if (!slot) {
         fail(im);
         return;
     }
-    Object *string = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
-    IrInst *inst =
-        string ? build_immortal(im, string)
-               : build_ensure(im, build_load(im, place_absolute(im, slot), TY_REF), HELPER_STRING_LITERAL, slot);
+    Object *string = im->is_neutral ? NULL : __atomic_load_n(slot, __ATOMIC_ACQUIRE);
+    IrInst *inst = NULL;
+    if (string) {
+        inst = build_immortal(im, REFER(im, REFERENCE_LITERAL, body, token, string));
+    } else {
+        Place place = place_absolute(im, REFER(im, REFERENCE_LITERAL_SLOT, body, token, slot));
+        inst = build_ensure(im, build_load(im, place, TY_REF), HELPER_STRING_LITERAL, slot);
+    }
     push(im, (Value){.is_exact = true, .type = core_types.string, .inst = inst});
 }
 

@@ -95,8 +95,10 @@ static void call_by_dispatch(Importer *im, const Call *call, IrInst *table)
     Method *method = call->method;
     uint32_t slot;
     if (type_is_interface(method->owner) || method->argument_count) {
-        lower_managed_call(im, call, build_pointer(im, jit_runtime->dispatch_cell(method)));
+        Cell *cell = jit_runtime->dispatch_cell(method);
+        lower_managed_call(im, call, build_pointer(im, REFER(im, REFERENCE_DISPATCH_CELL, method, 0, cell)));
     } else if (method_slot(method, &slot, im->err)) {
+        refer(im, REFERENCE_VIRTUAL_CALL, method, 0, (Bytes){0});
         IrInst *vtable = load_low_pointer(im, table, offsetof(MethodTable, vtable), IR_INVARIANT | IR_NON_NULL);
         lower_managed_call(im, call, load_low_pointer(im, vtable, slot * sizeof(LowPointer), 0));
     } else {
@@ -175,8 +177,10 @@ void lower_virtual_call(Importer *im, Call *call)
     for (uint32_t i = 0; i < guards.count; i++) {
         Value exact = {.is_exact = true, .type = guards.targets[i].target, .inst = receiver.inst};
         target = find_target(im, exact.type, call->method);
-        if (target)
-            guards_add(im, &guards, table, guards.targets[i], call, target, exact);
+        if (!target)
+            continue;
+        refer_to_type(im, REFERENCE_NAMED_TYPE, exact.type);
+        guards_add(im, &guards, table, guards.targets[i], call, target, exact);
     }
     call_by_dispatch(im, call, table);
     guards_close(im, &guards);
@@ -207,8 +211,10 @@ void lower_delegate_call(Importer *im, Call *call)
     for (uint32_t i = 0; i < guards.count; i++) {
         Method *target = jit_runtime->cell_method(guards.targets[i].target);
         /* Another delegate's Invoke would be expanded here again, with this very profile. */
-        if (is_closed_instance(target, call->signature->parameter_count) && !may_expand(target))
-            guards_add(im, &guards, cell, guards.targets[i], call, target, call->arguments[0]);
+        if (!is_closed_instance(target, call->signature->parameter_count) || may_expand(target))
+            continue;
+        refer_to_cell(im, target);
+        guards_add(im, &guards, cell, guards.targets[i], call, target, call->arguments[0]);
     }
     lower_managed_call(im, call, cell);
     guards_close(im, &guards);

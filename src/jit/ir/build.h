@@ -9,6 +9,12 @@ static inline bool ir_is_constant(const IrInst *value)
     return value->op == IR_CONST;
 }
 
+/* A constant or a pointer: the same on every run of the code. */
+static inline bool ir_is_known(const IrInst *value)
+{
+    return value->op == IR_CONST || value->op == IR_POINTER;
+}
+
 /* Only for values that are not floats. */
 static inline bool ir_is_integer(const IrInst *value, int64_t integer)
 {

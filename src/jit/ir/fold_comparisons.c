@@ -66,9 +66,12 @@ static unsigned possible_orders(const IrInst *left, const IrInst *right)
         return float_orders(left, right);
     if (left == right)
         return ORDER_EQUAL;
+    if (left->op == IR_POINTER && right->op == IR_POINTER)
+        return left->integer == right->integer ? ORDER_EQUAL : LESS | GREATER;
     unsigned orders = range_orders(ir_range(left), ir_range(right));
     if (ir_is_integer(right, 0))
-        orders &= left->type != TY_I32 && ir_is_non_null(left) ? ABOVE : ABOVE | ORDER_EQUAL;
+        orders &=
+            (left->type != TY_I32 || left->op == IR_POINTER) && ir_is_non_null(left) ? ABOVE : ABOVE | ORDER_EQUAL;
     return orders;
 }
 
@@ -124,7 +127,8 @@ static bool absorb_compare(IrInst *inst)
 
 static void normalize(IrFunction *function, IrInst *inst)
 {
-    if (ir_is_constant(inst->inputs[0]) && !ir_is_constant(inst->inputs[1])) {
+    if (ir_is_known(inst->inputs[0]) && !ir_is_constant(inst->inputs[1]) &&
+        inst->inputs[0]->op != inst->inputs[1]->op) {
         fold_exchange_inputs(inst);
         inst->condition = (uint8_t)ir_swap(inst->condition);
     }

@@ -10,6 +10,7 @@ static bool is_non_null(const IrInst *value, int depth)
     switch (value->op) {
     case IR_CONST:
         return (uint64_t)value->integer >= NULL_GUARD_SIZE;
+    case IR_POINTER:
     case IR_LOCAL_ADDRESS:
     case IR_THREAD:
     case IR_FRAME:

@@ -1,8 +1,10 @@
 /* Addresses and accesses. Every rule leaves the effective address as it was and computes no new pointer on the way,
  * so no BYREF leaves its object. */
 #include "jit/ir/fold_rules.h"
+#include "jit/references.h"
 
 #include <math.h>
+#include <stdalign.h>
 #include <string.h>
 
 typedef struct Mode {
@@ -131,10 +133,20 @@ IrInst *fold_address(IrFunction *function, IrInst *inst)
 
 static const void *constant_pointer(const IrInst *value)
 {
-    return ir_is_constant(value) && ir_is_non_null(value) ? (const void *)(uintptr_t)value->integer : NULL;
+    return value->op == IR_POINTER ? (const void *)(uintptr_t)value->integer : NULL;
 }
 
-static IrInst *read_invariant(IrInst *inst)
+static IrInst *rewrite_as_type(IrFunction *function, IrInst *inst, uintptr_t handle)
+{
+    ir_rewrite_integer(inst, (int64_t)handle);
+    if (handle) {
+        inst->op = IR_POINTER;
+        references_note_type(function, (const MethodTable *)(handle & ~(uintptr_t)(alignof(MethodTable) - 1)));
+    }
+    return inst;
+}
+
+static IrInst *read_invariant(IrFunction *function, IrInst *inst)
 {
     const uint8_t *base = constant_pointer(inst->inputs[0]);
     uint32_t size = ir_type_size(inst->access);
@@ -143,6 +155,10 @@ static IrInst *read_invariant(IrInst *inst)
     if (inst->inputs[0]->type == TY_REF &&
         (inst->offset < 0 || inst->offset + size > object_size((const Object *)base)))
         return inst;
+    if (inst->flags & IR_NON_NULL) {
+        inst->flags &= ~IR_INVARIANT; /* it is set before the load can run, as a vtable is by a type's first instance */
+        return inst;
+    }
     if (inst->access == TY_F32) {
         float single = 0;
         memcpy(&single, base + inst->offset, sizeof single);
@@ -150,10 +166,8 @@ static IrInst *read_invariant(IrInst *inst)
     }
     uint64_t bits = 0;
     memcpy(&bits, base + inst->offset, size);
-    if (bits == 0 && inst->flags & IR_NON_NULL) {
-        inst->flags &= ~IR_INVARIANT; /* it is set before the load can run, as a vtable is by a type's first instance */
-        return inst;
-    }
+    if (inst->flags & IR_GIVES_TYPE)
+        return rewrite_as_type(function, inst, bits);
     if (ir_is_traced(inst->access) && bits != 0) {
         inst->flags |= inst->access == TY_REF ? IR_NON_NULL : 0; /* the object may still move */
         return inst;
@@ -166,7 +180,7 @@ IrInst *fold_load(IrFunction *function, IrInst *inst)
     fold_mode(function, inst);
     if (move_to_local(function, inst, IR_LOAD_LOCAL, ir_type_size(inst->access)))
         return inst;
-    return (inst->flags & (IR_INVARIANT | IR_VOLATILE)) == IR_INVARIANT ? read_invariant(inst) : inst;
+    return (inst->flags & (IR_INVARIANT | IR_VOLATILE)) == IR_INVARIANT ? read_invariant(function, inst) : inst;
 }
 
 /* A narrow store needs no narrowing before it. */
@@ -221,8 +235,8 @@ IrInst *fold_header_read(IrFunction *function, IrInst *inst)
         return constant ? ir_rewrite_integer(inst, constant->length) : inst;
     }
     if (object->op == IR_NEW_OBJECT || object->op == IR_NEW_ARRAY)
-        return ir_rewrite_integer(inst, (int64_t)(uintptr_t)object->table);
-    return constant ? ir_rewrite_integer(inst, constant->header.type) : inst;
+        return rewrite_as_type(function, inst, (uintptr_t)object->table);
+    return constant ? rewrite_as_type(function, inst, constant->header.type) : inst;
 }
 
 IrInst *fold_null_check(IrFunction *function, IrInst *inst)

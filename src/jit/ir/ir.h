@@ -86,8 +86,9 @@ typedef enum IrFlags {
     IR_INVARIANT = 1 << 2, /* a load of memory that no longer changes */
     IR_NON_NULL = 1 << 3,  /* the value is known not to be null */
     IR_NON_NEGATIVE = 1 << 4,
-    IR_AT_ENTRY = 1 << 5, /* the POLL that guards against stack overflow; a method that calls nothing needs none */
-    IR_OFF_HEAP = 1 << 6, /* a STORE or COPY to memory that is known to lie outside the heap, and so has no card */
+    IR_AT_ENTRY = 1 << 5,   /* the POLL that guards against stack overflow; a method that calls nothing needs none */
+    IR_OFF_HEAP = 1 << 6,   /* a STORE or COPY to memory that is known to lie outside the heap, and so has no card */
+    IR_GIVES_TYPE = 1 << 7, /* an invariant load of a type handle, or of zero */
 } IrFlags;
 
 /* A scalar part of a struct. */
@@ -250,6 +251,7 @@ typedef struct IrFunction {
     uint32_t block_count;
     uint32_t stack_argument_bytes; /* what it pops */
     uint64_t stress;               /* the sequence of jit/stress.h, or 0 */
+    struct References *references; /* null unless the code is to be saved */
 } IrFunction;
 
 #define IR_EACH_BLOCK(function, block)                                                                     \

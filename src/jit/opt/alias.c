@@ -64,7 +64,7 @@ static Access describe(const LocalUse *uses, Access access, IrType type)
         access.local = base->local;
         access.offset += base->offset;
         access.base = NULL;
-    } else if (base && base->type == TY_I64 && ir_is_constant(base) && (uint64_t)base->integer <= INT32_MAX) {
+    } else if (base && base->type == TY_I64 && base->op == IR_POINTER && (uint64_t)base->integer <= INT32_MAX) {
         access.offset += base->integer; /* in the low spaces, so not in a pinned object */
         access.base = NULL;
     }
@@ -124,7 +124,7 @@ static bool is_new_object(const IrInst *value)
 
 static bool is_older_than_new_objects(const IrInst *value)
 {
-    return value->op == IR_PARAM || value->op == IR_CONST;
+    return value->op == IR_PARAM || ir_is_known(value);
 }
 
 static bool are_distinct_objects(const IrInst *a, const IrInst *b)

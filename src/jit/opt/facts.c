@@ -51,7 +51,7 @@ static void learn(Facts *facts, const IrInst *inst, IrCondition condition, const
     if (condition == IR_NE && ir_type_size(left->type) == 8 && left->type != TY_F64 && ir_is_integer(right, 0))
         facts_add_non_null(facts, left, block);
     bool is_equal = condition == IR_EQ && !ir_is_float(left->type) && left->type == right->type;
-    if (is_equal && ir_is_constant(right) && !ir_is_constant(left) && left->id < facts->value_count &&
+    if (is_equal && ir_is_known(right) && !ir_is_known(left) && left->id < facts->value_count &&
         !holds_in(facts, facts->values[left->id].constant_in, block)) {
         facts->values[left->id].constant_in = block;
         facts->values[left->id].constant = right;

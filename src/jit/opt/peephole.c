@@ -43,7 +43,7 @@ static bool is_born_young(const IrInst *inst)
 static bool may_store_young_reference(const IrInst *inst)
 {
     if (inst->op == IR_STORE)
-        return ir_type_size(inst->access) == 8 && inst->access != TY_F64 && !ir_is_constant(inst->inputs[0]);
+        return ir_type_size(inst->access) == 8 && inst->access != TY_F64 && !ir_is_known(inst->inputs[0]);
     return inst->op != IR_STORE_LOCAL && inst->op != IR_ZERO;
 }
 

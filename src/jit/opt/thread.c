@@ -22,7 +22,7 @@ static const IrInst *deciding_phi(const IrBlock *block)
         return NULL;
     while (value->block == block && value->op != IR_PHI) {
         bool is_pure = value == block->last || opt_can_speculate(value);
-        bool has_one_unknown = value->input_count == 1 || (value->input_count == 2 && ir_is_constant(value->inputs[1]));
+        bool has_one_unknown = value->input_count == 1 || (value->input_count == 2 && ir_is_known(value->inputs[1]));
         if (!is_pure || !has_one_unknown)
             return NULL;
         value = value->inputs[0];
@@ -32,7 +32,7 @@ static const IrInst *deciding_phi(const IrBlock *block)
 
 static bool settles(const IrInst *input)
 {
-    return ir_is_constant(input) || input->op == IR_COMPARE || (ir_is_traced(input->type) && ir_is_non_null(input));
+    return ir_is_known(input) || input->op == IR_COMPARE || (ir_is_traced(input->type) && ir_is_non_null(input));
 }
 
 static bool is_threadable(const Optimizer *opt, const IrBlock *block)

@@ -20,7 +20,7 @@ IrInst *opt_skip_fixed(IrInst *inst)
 /* Reading a header needs an object, and a byref that is computed too early may be outside its own. */
 bool opt_can_speculate(const IrInst *inst)
 {
-    if (inst->op == IR_CONST)
+    if (ir_is_known(inst))
         return true;
     return (ir_effects(inst) & ~FX_COMMUTES) == FX_PURE && inst->op != IR_TYPE_OF && inst->op != IR_LENGTH &&
            (inst->type != TY_BYREF || inst->op == IR_SELECT);

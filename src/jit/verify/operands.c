@@ -203,6 +203,7 @@ static const char *check_other(const IrInst *inst)
     IrType first = inst->input_count ? inst->inputs[0]->type : TY_VOID;
     switch (inst->op) {
     case IR_CONST:
+    case IR_POINTER:
         return REQUIRE(is_scalar(inst->type) && (inst->type != TY_I32 || fits_int32(inst->integer)),
                        "a constant has a type and is sign-extended");
     case IR_PARAM:

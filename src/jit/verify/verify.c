@@ -1,5 +1,7 @@
 /* Dominance is checked by its definition: no path from a root may reach a use without passing the value's block. */
 #include "jit/verify/verify.h"
+
+#include "jit/ir/build.h"
 #include "jit/verify/operands.h"
 
 /* A value that is needed on entry to a block other than its own. */
@@ -197,7 +199,7 @@ static bool is_nursery_allocation(const IrInst *value)
 /* Only a REF base is known to be in the heap. Constants are not young, and a new small object is not old. */
 static bool needs_barrier(const IrInst *inst, const IrInst *last_safepoint)
 {
-    if (inst->op != IR_STORE || inst->access != TY_REF || inst->inputs[0]->op == IR_CONST)
+    if (inst->op != IR_STORE || inst->access != TY_REF || ir_is_known(inst->inputs[0]))
         return false;
     const IrInst *base = inst->inputs[1];
     return base->type == TY_REF && !(base == last_safepoint && is_nursery_allocation(base));

@@ -87,6 +87,13 @@ static uint8_t *put(uint8_t *at, int64_t value, unsigned size)
     return at + size;
 }
 
+static uint8_t *put_number(Assembler *code, uint8_t *at, int64_t value, unsigned size)
+{
+    if (value >= SPACES_LOWEST_ADDRESS && size >= sizeof(uint32_t) && code->wide_fields)
+        VECTOR_PUSH(code->arena, code->wide_fields, (WideField){(uint32_t)(at - code->start), size > sizeof(uint32_t)});
+    return put(at, value, size);
+}
+
 static uint8_t *put_fixup(Assembler *code, uint8_t *at, X64Label label, X64FixupKind kind)
 {
     uint32_t offset = (uint32_t)(at - code->start);
@@ -130,7 +137,7 @@ static uint8_t *put_memory(Assembler *code, uint8_t *at, unsigned field, X64Oper
         *at++ = (uint8_t)(mode | field | RSP);
         *at++ = (uint8_t)((unsigned)__builtin_ctz(memory.scale) << 6 | index << 3 | base);
     }
-    return put(at, memory.value, displacement_size);
+    return put_number(code, at, memory.value, displacement_size);
 }
 
 uint8_t *x64_begin(Assembler *code)
@@ -233,7 +240,7 @@ void x64_encode(Assembler *code, X64Insn insn, unsigned size, X64Register reg, X
     else if (!(row.traits & BARE))
         *at++ = (uint8_t)(MODE_REGISTER | field | (operand.base & 7));
     if (row.traits & ANY_IMMEDIATE)
-        at = put(at, immediate, immediate_size(row, size, immediate));
+        at = put_number(code, at, immediate, immediate_size(row, size, immediate));
     code->next = at;
 }
 
@@ -333,6 +340,11 @@ void x64_land(Assembler *code, uint32_t skip)
     code->start[skip - 1] = (uint8_t)distance;
 }
 
+void x64_word(Assembler *code, uint64_t bits)
+{
+    code->next = put_number(code, make_room(code, ROOM), (int64_t)bits, sizeof bits);
+}
+
 void x64_data(Assembler *code, const void *data, size_t size)
 {
     memcpy(make_room(code, size), data, size);
@@ -378,6 +390,8 @@ void x64_rewind(Assembler *code, uint32_t label_count)
     code->short_jumps = short_jumps;
     code->next = code->start;
     code->fixups.count = 0;
+    if (code->wide_fields)
+        code->wide_fields->count = 0;
     code->labels.count = label_count;
     memset(code->labels.items, 0, label_count * sizeof *code->labels.items);
 }

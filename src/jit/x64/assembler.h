@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/vector.h"
+#include "jit/references.h"
 
 typedef enum X64Register {
     RAX,
@@ -92,6 +93,7 @@ typedef struct Assembler {
     uint8_t *end;
     VECTOR(uint32_t) labels; /* offsets; 0 until bound, since nothing refers to the first byte */
     VECTOR(X64Fixup) fixups;
+    WideFields *wide_fields; /* if not null, receives each field that could hold an address */
     const bool *short_jumps; /* by fixup, after x64_rewind */
     bool uses_vex;           /* for every SSE instruction, since mixing the two encodings stalls the processor */
 } Assembler;
@@ -199,6 +201,7 @@ void x64_land(Assembler *code, uint32_t skip);
 void x64_jump_back(Assembler *code, X64Condition condition, uint32_t offset);
 
 void x64_nops(Assembler *code, uint32_t count);
+void x64_word(Assembler *code, uint64_t bits); /* data that may be an address */
 void x64_data(Assembler *code, const void *data, size_t size);
 /* Four bytes that hold the distance from the offset `origin` to a label. */
 void x64_distance(Assembler *code, uint32_t origin, X64Label label);
