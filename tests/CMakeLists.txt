@@ -1,6 +1,9 @@
 # The target `test-programs` builds everything that CTest runs.
 add_custom_target(test-programs DEPENDS claret libclaret manual)
 
+add_custom_target(unit-programs)
+add_dependencies(test-programs unit-programs)
+
 # The folder of Microsoft.NETCore.App, for tests that read real assemblies.
 find_program(DOTNET_PROGRAM dotnet HINTS ENV DOTNET_ROOT)
 get_filename_component(dotnet_root "${DOTNET_PROGRAM}" REALPATH)
@@ -27,7 +30,7 @@ foreach(folder ${unit_folders})
         target_link_libraries(${layer}_${name} PRIVATE ${libraries} Zydis)
         # Tests hand short buffers to inline decoders on purpose, and GCC warns of paths that the length checks exclude.
         target_compile_options(${layer}_${name} PRIVATE -Wno-array-bounds)
-        add_dependencies(test-programs ${layer}_${name})
+        add_dependencies(unit-programs ${layer}_${name})
         add_test(NAME unit/${layer}/${name} COMMAND ${layer}_${name})
         set_tests_properties(unit/${layer}/${name} PROPERTIES ENVIRONMENT CLARET_TEST_FRAMEWORK=${framework})
     endforeach()

@@ -1,6 +1,7 @@
 #include "jit/shapes.h"
 
 #include "base/map.h"
+#include "types/assembly.h"
 #include "types/field.h"
 #include "types/loader.h"
 
@@ -143,7 +144,8 @@ const IrShape *shape_of(Type *type, Error *err)
     IrShape *shape = map_get(shapes, (uintptr_t)type);
     if (shape)
         return shape;
-    if (!type_load(type, LOAD_LAYOUT, err))
+    /* A struct that is never boxed is validated nowhere else. */
+    if (!type_load(type, module_is_prechecked(type->module) ? LOAD_LAYOUT : LOAD_FULL, err))
         return NULL;
     IrShape *fresh = build_shape(type);
     loader_lock(loader);

@@ -1,5 +1,6 @@
 #include "os/files.h"
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "os/memory.h"
 #include "os/packed_files.h"
@@ -79,6 +80,8 @@ static int read_descriptor(int descriptor, Text *text)
         ssize_t count = read(descriptor, block, sizeof block);
         if (count == 0)
             return 0;
+        if (count > 0 && text->length + (size_t)count > TEXT_FILE_LIMIT)
+            return EFBIG;
         if (count > 0)
             text_add_bytes(text, block, (size_t)count);
         else if (errno != EINTR)
@@ -109,6 +112,8 @@ bool file_read(Arena *arena, const char *path, Bytes *contents, Error *err)
     int cause = read_descriptor(descriptor, &text);
     close(descriptor);
     *contents = (Bytes){(const uint8_t *)text_string(&text), text.length};
+    if (cause == EFBIG)
+        return error_set(err, ERR_FILE_LOAD, "%s is larger than the limit of %d MiB", path, TEXT_FILE_LIMIT >> 20);
     return cause == 0 || fail_to_read(path, cause, err);
 }
 

@@ -8,7 +8,7 @@ TypeList generic_parameters_new(Module *module, Token owner)
     MdRows rows = md_find_all(md, MD_GENERIC_PARAM_OWNER, owner);
     if (!rows.count)
         return (TypeList){0};
-    TypeList parameters = {MIN(rows.count, UINT16_MAX), LOADER_ARRAY(module->loader, Type *, rows.count)};
+    TypeList parameters = {MIN(rows.count, GENERIC_COUNT_LIMIT), LOADER_ARRAY(module->loader, Type *, rows.count)};
     for (uint32_t i = 0; i < parameters.count; i++) {
         uint32_t row = md_rows_at(rows, i);
         Type *parameter = type_allocate(module);
@@ -24,11 +24,14 @@ TypeList generic_parameters_new(Module *module, Token owner)
     return parameters;
 }
 
-static void add_generic_parameters(Type *type)
+static bool add_generic_parameters(Type *type, Error *err)
 {
     TypeList parameters = generic_parameters_new(type->module, type->token);
     if (!parameters.count)
-        return;
+        return true;
+    if (parameters.count == GENERIC_COUNT_LIMIT &&
+        md_find_all(type_metadata(type), MD_GENERIC_PARAM_OWNER, type->token).count > GENERIC_COUNT_LIMIT)
+        return type_load_error(type, err, "because it has more than %d generic parameters", GENERIC_COUNT_LIMIT);
     type->arguments = parameters.items;
     type->argument_count = parameters.count;
     type->is_open = true;
@@ -38,6 +41,7 @@ static void add_generic_parameters(Type *type)
         if (parameters.items[i]->attributes & GENERIC_ATTR_VARIANCE_MASK)
             type->shape->has_variance = true;
     }
+    return true;
 }
 
 /* Compares names first, so that naming a class does not bind the assembly of its base. */
@@ -126,8 +130,7 @@ static Type *name_definition(Module *module, Token token, Error *err)
         type->shape->methods = md_members(md, MD_TYPE_DEF_METHODS, row);
         type->shape->fields = md_members(md, MD_TYPE_DEF_FIELDS, row);
     }
-    add_generic_parameters(type);
-    if (!classify(type, err))
+    if (!add_generic_parameters(type, err) || !classify(type, err))
         return NULL;
     return module->dynamic ? dynamic_publish_type(module, token, type) : PUBLISH(&module->type_defs[row], type);
 }

@@ -260,6 +260,8 @@ Type *signature_decode_type(const SignatureScope *scope, Bytes *blob, Error *err
 Type *signature_decode_spec(const SignatureScope *scope, Bytes blob, bool *uses_generics, Error *err)
 {
     Decoder decoder = decoder_for(scope, blob, err);
+    if (blob_peek(&decoder.reader) == ELEMENT_PINNED) /* it means nothing here, but .NET accepts it */
+        blob_u8(&decoder.reader);
     Type *type = decode_type(&decoder);
     *uses_generics |= decoder.uses_generics;
     return type;

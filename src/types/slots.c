@@ -9,6 +9,7 @@ typedef struct SlotBuilder {
     Type *definition;
     SlotTable *table;
     const SlotTable *inherited;
+    const Method **overriders; /* by slot: the body that one of the definition's MethodImpls gives it */
 } SlotBuilder;
 
 static const char *method_ref_name(MethodRef ref)
@@ -132,8 +133,8 @@ static void override_slot(SlotBuilder *builder, uint32_t slot, const Method *bod
     }
 }
 
-/* Most MethodImpls are for interfaces. This tells them apart without instantiating or searching the interface. */
-static Answer targets_class(const Type *definition, Token declaration, Error *err)
+/* The TypeDef or TypeRef that has the declaration of a MethodImpl. */
+static Token declaration_owner(const Type *definition, Token declaration)
 {
     const Metadata *md = type_metadata(definition);
     Token parent = token_table(declaration) == MD_MEMBER_REF
@@ -145,7 +146,13 @@ static Answer targets_class(const Type *definition, Token declaration, Error *er
             blob_u8(&reader);
         parent = blob_type_token(&reader);
     }
-    const Type *owner = resolve_type_in(definition->module, parent, NULL, err);
+    return parent;
+}
+
+/* Most MethodImpls are for interfaces. This tells them apart without instantiating or searching the interface. */
+static Answer targets_class(const Type *definition, Token declaration, Error *err)
+{
+    const Type *owner = resolve_type_in(definition->module, declaration_owner(definition, declaration), NULL, err);
     return owner ? answer_of(!type_is_interface(owner)) : ANSWER_FAILED;
 }
 
@@ -170,6 +177,9 @@ static bool apply_method_impl(SlotBuilder *builder, uint32_t row, Error *err)
     GenericContext context = type_context(definition);
     Method *declaration = resolve_method_in(definition->module, declaration_token, &context, err);
     Method *body = declaration ? resolve_method_in(definition->module, body_token, &context, err) : NULL;
+    if (!body && err->kind == ERR_MISSING_METHOD &&
+        resolve_type_in(definition->module, declaration_owner(definition, declaration_token), NULL, err) == definition)
+        return type_load_error(definition, err, "because it overrides a method of its own that it does not have");
     if (!body)
         return false;
     if (!is_inherited_virtual(definition, declaration) || !is_inherited_virtual(definition, body))
@@ -182,7 +192,23 @@ static bool apply_method_impl(SlotBuilder *builder, uint32_t row, Error *err)
                           "Assembly: '%s'.");
     if (declaration->attributes & METHOD_ATTR_FINAL)
         return overrides_final(definition, err);
-    override_slot(builder, own_slot(builder, declaration), body, own_slot(builder, body));
+    uint32_t slot = own_slot(builder, declaration);
+    if (builder->overriders[slot] && builder->overriders[slot] != body)
+        return type_load_error(definition, err, "because it overrides '%s' more than once", declaration->name);
+    builder->overriders[slot] = body;
+    override_slot(builder, slot, body, own_slot(builder, body));
+    return true;
+}
+
+static bool check_overriders(const SlotBuilder *builder, Error *err)
+{
+    for (uint32_t slot = 0; slot < builder->inherited->count; slot++) {
+        const Method *body = builder->overriders[slot];
+        const Method *next = body ? builder->overriders[own_slot(builder, body)] : NULL;
+        if (next && next != body)
+            return type_load_error(builder->definition, err, "because '%s' both overrides and is overridden in it",
+                                   body->name);
+    }
     return true;
 }
 
@@ -201,7 +227,7 @@ static void follow_sources(SlotTable *table)
     }
 }
 
-static bool fill_table(SlotBuilder *builder, Error *err)
+static bool fill_table(SlotBuilder *builder, Arena *scratch, Error *err)
 {
     Type *definition = builder->definition;
     for (uint32_t i = 0; i < definition->shape->methods.count; i++) {
@@ -214,12 +240,13 @@ static bool fill_table(SlotBuilder *builder, Error *err)
     if (type_is_interface(definition))
         return true;
     MdRows rows = md_find_all(type_metadata(definition), MD_METHOD_IMPL_CLASS, definition->token);
+    builder->overriders = ARENA_ARRAY(scratch, const Method *, rows.count ? builder->table->count : 0);
     for (uint32_t i = 0; i < rows.count; i++) {
         if (!apply_method_impl(builder, md_rows_at(rows, i), err))
             return false;
     }
     follow_sources(builder->table);
-    return true;
+    return !rows.count || check_overriders(builder, err);
 }
 
 static uint32_t count_virtual_methods(const Type *definition)
@@ -249,8 +276,8 @@ static SlotTable *build_table(Type *definition, const SlotTable *inherited, Erro
     if (inherited->count)
         memcpy(table->slots, inherited->slots, inherited->count * sizeof(VirtualSlot));
     table->method_slots = LOADER_ARRAY(loader, uint16_t, definition->shape->methods.count);
-    SlotBuilder builder = {definition, table, inherited};
-    bool filled = fill_table(&builder, err);
+    SlotBuilder builder = {definition, table, inherited, NULL};
+    bool filled = fill_table(&builder, &scratch, err);
     if (filled)
         table->slots = loader_copy(loader, table->slots, table->count * sizeof(VirtualSlot));
     if (filled && table->count > MAX(inherited->count, (uint32_t)MOST_UNCHAINED_SLOTS))

@@ -1,5 +1,6 @@
 /* types/validation.c: the rules that a definition obeys if a compiler made it, and that nothing else relies on. */
 #include "types/cast.h"
+#include "types/dispatch.h"
 #include "types/internal.h"
 #include "types/resolve.h"
 
@@ -58,31 +59,98 @@ static bool check_method_impl(Type *definition, uint32_t row, Error *err)
     return answer == ANSWER_YES;
 }
 
-/* Whether an earlier MethodImpl gives the same declaration another body. */
-static bool has_rival(const Metadata *md, MdRows rows, uint32_t index)
+/* Whether an earlier MethodImpl, of those in `bodies`, gives the same declaration another body. */
+static bool has_rival(Arena *arena, Map *bodies, const Metadata *md, uint32_t row)
 {
-    Token declaration = md_token(md, MD_METHOD_IMPL_DECLARATION, md_rows_at(rows, index));
-    Token body = md_token(md, MD_METHOD_IMPL_BODY, md_rows_at(rows, index));
-    for (uint32_t i = 0; i < index; i++) {
-        if (md_token(md, MD_METHOD_IMPL_DECLARATION, md_rows_at(rows, i)) == declaration &&
-            md_token(md, MD_METHOD_IMPL_BODY, md_rows_at(rows, i)) != body)
-            return true;
-    }
-    return false;
+    Token declaration = md_token(md, MD_METHOD_IMPL_DECLARATION, row);
+    uintptr_t earlier = (uintptr_t)map_get(bodies, declaration);
+    map_put(arena, bodies, declaration, (void *)(uintptr_t)row);
+    return earlier && md_token(md, MD_METHOD_IMPL_BODY, earlier) != md_token(md, MD_METHOD_IMPL_BODY, row);
 }
 
-static bool check_method_impls(Type *definition, Error *err)
+static bool check_method_impls(Arena *arena, Type *definition, Error *err)
 {
     MdRows rows = md_find_all(type_metadata(definition), MD_METHOD_IMPL_CLASS, definition->token);
     if (rows.count && !type_load(definition, LOAD_INTERFACES, err))
         return false;
+    Map bodies = {0};
     for (uint32_t i = 0; i < rows.count; i++) {
-        if (has_rival(type_metadata(definition), rows, i))
+        if (has_rival(arena, &bodies, type_metadata(definition), md_rows_at(rows, i)))
             return type_load_error(definition, err, "because it overrides one method more than once");
         if (!check_method_impl(definition, md_rows_at(rows, i), err))
             return false;
     }
     return true;
+}
+
+/* Callers know only the overridden method's constraints, so the override may ask for no type that those do not imply.
+ * A generic base is left out, since its parameters' constraints would have to be read with its arguments. */
+static bool check_override_constraints(Arena *arena, Method *method, Error *err)
+{
+    Type *parent = type_parent(method->owner);
+    uint32_t slot;
+    uint32_t inherited_count;
+    if (!method_slot(method, &slot, err) || !type_slot_count(parent, &inherited_count, err))
+        return false;
+    const Method *overridden = slot < inherited_count ? type_slot_declaration(parent, slot, err) : method;
+    if (!overridden || overridden == method || overridden->owner->argument_count ||
+        overridden->argument_count != method->argument_count)
+        return overridden;
+    GenericContext context = {.method_arguments = overridden->arguments,
+                              .method_argument_count = overridden->argument_count};
+    for (uint32_t i = 0; i < method->argument_count; i++) {
+        TypeList constraints;
+        if (!type_constraints(method->arguments[i], &context, arena, &constraints, err))
+            return false;
+        CastResult result = CAST_YES;
+        for (uint32_t k = 0; k < constraints.count && result == CAST_YES; k++)
+            result = cast_is_assignable(overridden->arguments[i], constraints.items[k], err);
+        if (result == CAST_NO)
+            type_load_error(method->owner, err,
+                            "because '%s' has stronger constraints than the method that it overrides", method->name);
+        if (result != CAST_YES)
+            return false;
+    }
+    return true;
+}
+
+static bool check_generic_methods(Arena *arena, Type *definition, Error *err)
+{
+    const Metadata *md = type_metadata(definition);
+    for (uint32_t i = 0; md_row_count(md, MD_GENERIC_PARAM) && i < type_method_count(definition); i++) {
+        BlobReader reader = blob_reader(type_method_view(definition, i).blob);
+        if (!(blob_peek(&reader) & SIG_GENERIC))
+            continue;
+        Method *method = type_method_at(definition, i);
+        if (md_find_all(md, MD_GENERIC_PARAM_OWNER, method->token).count > GENERIC_COUNT_LIMIT)
+            return type_load_error(definition, err, "because '%s' has more than %d generic parameters", method->name,
+                                   GENERIC_COUNT_LIMIT);
+        if (method_is_virtual(method) && type_parent(definition) && !check_override_constraints(arena, method, err))
+            return false;
+    }
+    return true;
+}
+
+/* Two interfaces that a class adds, such as I<T> and I<U>, must not become one, or their methods would be ambiguous. */
+static bool check_interfaces_stay_apart(Type *type, Error *err)
+{
+    Type *definition = type->definition;
+    if (type->is_open || type_is_interface(type) || type->interface_count >= definition->interface_count)
+        return true;
+    Arena scratch = arena_open();
+    GenericContext context = type_context(type);
+    Type **added = ARENA_ARRAY(&scratch, Type *, definition->interface_count);
+    uint32_t inherited = type_parent(definition) ? type_parent(definition)->interface_count : 0;
+    bool are_apart = true;
+    for (uint32_t i = 0; are_apart && inherited + i < definition->interface_count; i++) {
+        added[i] = type_substitute(definition->interfaces[inherited + i], &context, err);
+        are_apart =
+            added[i] && (!type_method_count(added[i]) || !types_contain(added, i, added[i]) ||
+                         type_load_error(type, err, "because its arguments make two of its interfaces the same '%s'",
+                                         added[i]->name));
+    }
+    arena_close(&scratch);
+    return are_apart;
 }
 
 static bool check_inherited_constraints(const Type *type, Error *err)
@@ -115,8 +183,11 @@ static bool check_enclosing_types(const Type *definition, Error *err)
 
 static bool check_definition(Type *definition, Error *err)
 {
-    return check_enclosing_types(definition, err) && check_method_impls(definition, err) &&
-           variance_check(definition, err);
+    Arena scratch = arena_open();
+    bool is_well_formed = check_enclosing_types(definition, err) && check_method_impls(&scratch, definition, err) &&
+                          check_generic_methods(&scratch, definition, err) && variance_check(definition, err);
+    arena_close(&scratch);
+    return is_well_formed;
 }
 
 bool validation_check(Type *type, Error *err)
@@ -127,5 +198,6 @@ bool validation_check(Type *type, Error *err)
     if (!shape->is_well_formed && !check_definition(type->definition, err))
         return false;
     shape->is_well_formed = true;
-    return check_base_layout(type, err) && check_inherited_constraints(type, err);
+    return check_base_layout(type, err) && check_interfaces_stay_apart(type, err) &&
+           check_inherited_constraints(type, err);
 }

@@ -42,6 +42,16 @@ class BrokenInput(unittest.TestCase):
         self.config.write_text('{"runtimeOptions": ')
         self.assert_refused("runtimeconfig.json")
 
+    def test_configuration_past_its_limits(self):
+        usual = self.config.read_text()[1:]
+        self.config.write_text('{"deep": ' + "[" * 60 + "]" * 60 + "," + " " * (1 << 20) + usual)
+        self.assertEqual(run(self.assembly).stdout, "42\n")
+        self.config.write_text('{"deep": ' + "[" * 70 + "]" * 70 + "," + usual)
+        self.assert_refused("runtimeconfig.json nests deeper than the limit of 64")
+        with self.config.open("wb") as sparse:
+            sparse.truncate(65 << 20)
+        self.assert_refused("runtimeconfig.json is larger than the limit of 64 MiB")
+
     def test_malformed_dependencies(self):
         self.assembly.with_suffix(".deps.json").write_text("[1,")
         self.assert_refused("deps.json")

@@ -7,10 +7,15 @@ using System.Reflection.Emit;
 public class Base
 {
     public virtual object Make(int size) => null;
+    public virtual void Visit<T>() where T : IComparable { }
     public static void ValuesOnly<T>() where T : struct { }
 }
 
 public class ClassesOnly<T> where T : class { public static void Run() { } }
+
+public class Middle : Base { public override object Make(int size) => null; }
+
+public interface IActs<T> { void Act(); }
 
 public interface IValues<T> where T : struct { }
 
@@ -130,6 +135,37 @@ static class Program
         type.CreateType();
     }
 
+    static MethodBuilder Maker(TypeBuilder type, string name, MethodInfo overridden)
+    {
+        MethodBuilder method = Throwing(type, name, Virtual | MethodAttributes.NewSlot, typeof(object), typeof(int));
+        type.DefineMethodOverride(method, overridden);
+        return method;
+    }
+
+    static void OverrideTwice(bool isChain)
+    {
+        TypeBuilder type = NewType(typeof(Middle));
+        MethodBuilder first = Maker(type, "First", typeof(Base).GetMethod("Make"));
+        Maker(type, "Second", isChain ? first : typeof(Middle).GetMethod("Make"));
+        type.CreateType();
+    }
+
+    static void Constrain(params Type[] interfaces)
+    {
+        TypeBuilder type = NewType(typeof(Base));
+        Throwing(type, "Visit", Virtual, typeof(void)).DefineGenericParameters("T")[0].SetInterfaceConstraints(interfaces);
+        type.CreateType();
+    }
+
+    static void ActTwice(params Type[] arguments)
+    {
+        TypeBuilder type = NewType();
+        foreach (Type parameter in type.DefineGenericParameters("T", "U"))
+            type.AddInterfaceImplementation(typeof(IActs<>).MakeGenericType(parameter));
+        Throwing(type, "Act", Virtual, typeof(void));
+        type.CreateType().MakeGenericType(arguments);
+    }
+
     static void Main()
     {
         Access();
@@ -146,6 +182,13 @@ static class Program
             Throwing(type, "Make", MethodAttributes.Family | MethodAttributes.Virtual, typeof(object), typeof(int));
             type.CreateType();
         });
+        Show("two overrides of one slot", "", () => OverrideTwice(false));
+        Show("an override that is overridden", "First", () => OverrideTwice(true));
+        Show("the same constraint", "", () => Constrain(typeof(IComparable)));
+        Show("a weaker constraint", "", () => Constrain());
+        Show("a stronger constraint", "Visit", () => Constrain(typeof(IComparable), typeof(IDisposable)));
+        Show("interfaces stay apart", "", () => ActTwice(typeof(int), typeof(string)));
+        Show("interfaces become one", "", () => ActTwice(typeof(int), typeof(int)));
         Show("variance kept", "", () => Variant(false));
         Show("variance broken", "Use", () => Variant(true));
     }

@@ -13,6 +13,7 @@ Limit("signature", 256, depth => Load(Chain(1, fieldDepth: depth)).GetFields()[0
 Limit("generic arguments", 2048, depth => Wrap(depth, type => typeof(List<>).MakeGenericType(type)));
 Limit("element types", 2048, depth => Wrap(depth, type => type.MakePointerType()).ToString());
 Limit("generic recursion", 2048, depth => Recurse<int>(depth));
+Limit("parameters of a type", 65535, count => Load(Chain(1, parameters: count)));
 Limit("bases", 512, depth => Load(Chain(depth, inherits: true)));
 Limit("nested classes", 1024, depth => Load(Chain(depth + 1, nests: true)));
 Limit("nested clauses", 2048, depth => Clauses(depth, nests: true));
@@ -78,7 +79,7 @@ static Type Load(byte[] file) =>
     new AssemblyLoadContext(null).LoadFromStream(new System.IO.MemoryStream(file)).ManifestModule.ResolveType(0x02000002);
 
 // Classes of which each derives from the next, or is nested in it. The last has a field of pointers to pointers.
-static byte[] Chain(int count, bool inherits = false, bool nests = false, bool isRing = false, int fieldDepth = 0)
+static byte[] Chain(int count, bool inherits = false, bool nests = false, bool isRing = false, int fieldDepth = 0, int parameters = 0)
 {
     var metadata = new MetadataBuilder();
     StringHandle Text(string text) => metadata.GetOrAddString(text);
@@ -97,10 +98,12 @@ static byte[] Chain(int count, bool inherits = false, bool nests = false, bool i
         if (nests && hasNext)
             metadata.AddNestedType(MetadataTokens.TypeDefinitionHandle(2 + index), next);
     }
+    for (int index = 0; index < parameters; index++)
+        metadata.AddGenericParameter(MetadataTokens.TypeDefinitionHandle(2), 0, Text("T"), index & ushort.MaxValue);
     byte[] signature = [6, .. Enumerable.Repeat((byte)SignatureTypeCode.Pointer, fieldDepth), (byte)SignatureTypeCode.Int32];
     metadata.AddFieldDefinition(FieldAttributes.Public, Text("field"), metadata.GetOrAddBlob(signature));
     var file = new BlobBuilder();
-    new ManagedPEBuilder(PEHeaderBuilder.CreateLibraryHeader(), new MetadataRootBuilder(metadata), new BlobBuilder()).Serialize(file);
+    new ManagedPEBuilder(PEHeaderBuilder.CreateLibraryHeader(), new MetadataRootBuilder(metadata, suppressValidation: true), new BlobBuilder()).Serialize(file);
     return file.ToArray();
 }
 

@@ -24,10 +24,18 @@ typedef struct Start {
     IrInst *value;
 } Start;
 
+/* An edge to a block that has phis, and its position among that block's predecessors. */
+typedef struct Exit {
+    struct Exit *next;
+    const Start *phis;
+    uint32_t position;
+} Exit;
+
 /* The three marks name the variable for which they were last set. */
 typedef struct Site {
     BlockLink *frontier;
     Start *starts;
+    Exit *exits;
     const Variable *writes;
     const Variable *is_live;
     const Variable *has_phi;
@@ -263,14 +271,25 @@ static void rename_block(Builder *builder, IrBlock *block)
     }
 }
 
+/* Searching a join's predecessors from each of them would be quadratic after a large switch. */
+static void link_phi_inputs(Builder *builder)
+{
+    IR_EACH_BLOCK(builder->opt->function, join) {
+        const Start *starts = builder->sites[join->id].starts;
+        for (uint32_t i = 0; starts && i < join->predecessors.count; i++) {
+            Site *site = &builder->sites[join->predecessors.items[i]->id];
+            Exit *exit = ARENA_NEW(&builder->opt->scratch, Exit);
+            *exit = (Exit){site->exits, starts, i};
+            site->exits = exit;
+        }
+    }
+}
+
 static void fill_phis(const Builder *builder, const IrBlock *block)
 {
-    VECTOR_EACH(successor, &block->successors) {
-        const Start *starts = builder->sites[(*successor)->id].starts;
-        for (uint32_t i = 0; starts && i < (*successor)->predecessors.count; i++)
-            if ((*successor)->predecessors.items[i] == block)
-                for (const Start *start = starts; start; start = start->next)
-                    start->value->inputs[i] = start->variable->value;
+    for (const Exit *exit = builder->sites[block->id].exits; exit; exit = exit->next) {
+        for (const Start *start = exit->phis; start; start = start->next)
+            start->value->inputs[exit->position] = start->variable->value;
     }
 }
 
@@ -320,6 +339,7 @@ bool opt_build_ssa(Optimizer *opt, const bool *is_chosen, uint32_t count)
             }
         }
     }
+    link_phi_inputs(&builder);
     rename_all(&builder);
     return builder.has_progress;
 }
