@@ -1,4 +1,5 @@
 /* Appends instructions and blocks, simplifying as it goes. */
+#include "jit/ir/build.h"
 #include "jit/import/importer.h"
 #include "jit/ir/fold.h"
 
@@ -49,6 +50,8 @@ IrInst *build_binary(Importer *im, IrOp op, IrType type, IrInst *left, IrInst *r
 IrInst *build_integer(Importer *im, IrType type, int64_t integer)
 {
     IrInst *inst = build_leaf(im, IR_CONST, type);
+    if (ir_is_vector(type))
+        return ir_rewrite_integer(inst, 0);
     inst->integer = type == TY_I32 ? (int32_t)integer : integer;
     return inst;
 }

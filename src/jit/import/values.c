@@ -47,7 +47,7 @@ static IrInst *convert_to_word(Importer *im, IrInst *inst, IrType wanted)
 /* The implicit conversions of ECMA-335 III.1.6, and those that CoreCLR also lets pass. */
 static IrInst *convert_implicitly(Importer *im, IrInst *inst, IrType wanted)
 {
-    if (ir_is_float(inst->type) != ir_is_float(wanted))
+    if (ir_is_float(inst->type) != ir_is_float(wanted) || ir_is_vector(inst->type) || ir_is_vector(wanted))
         return mismatch(im, wanted);
     if (ir_is_float(wanted))
         return build_unary(im, IR_FLOAT_TO_FLOAT, wanted, inst);

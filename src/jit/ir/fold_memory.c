@@ -1,9 +1,9 @@
 /* Addresses and accesses. Every rule leaves the effective address as it was and computes no new pointer on the way,
  * so no BYREF leaves its object. */
 #include "jit/ir/fold_rules.h"
+#include "jit/ir/lanes.h"
 #include "jit/references.h"
 
-#include <math.h>
 #include <stdalign.h>
 #include <string.h>
 
@@ -159,11 +159,8 @@ static IrInst *read_invariant(IrFunction *function, IrInst *inst)
         inst->flags &= ~IR_INVARIANT; /* it is set before the load can run, as a vtable is by a type's first instance */
         return inst;
     }
-    if (inst->access == TY_F32) {
-        float single = 0;
-        memcpy(&single, base + inst->offset, sizeof single);
-        return isnan(single) ? inst : ir_rewrite_real(inst, single);
-    }
+    if (ir_is_float_or_vector(inst->access))
+        return lanes_rewrite_constant(function, inst, inst->access, base + inst->offset);
     uint64_t bits = 0;
     memcpy(&bits, base + inst->offset, size);
     if (inst->flags & IR_GIVES_TYPE)

@@ -166,6 +166,13 @@ typedef struct IrMachine {
     uint32_t detail;
 } IrMachine;
 
+/* An operation on the lanes of vectors; see jit/ir/lanes.h. */
+typedef struct IrLanes {
+    uint8_t operation; /* a LaneOperation */
+    uint8_t lane;      /* a LaneType */
+    uint8_t vector;    /* an IrType */
+} IrLanes;
+
 enum { IR_MAX_VECTOR_SIZE = 64 };
 
 typedef struct IrBlock IrBlock;
@@ -197,6 +204,7 @@ typedef struct IrInst {
         const IrCall *call;
         IrLocation location;
         IrMachine machine;
+        IrLanes lanes;
         const uint8_t *bytes; /* from ir_intern_vector */
         struct {
             uint32_t helper;

@@ -1,6 +1,7 @@
 /* Blocks and values keep the numbers in their names, and may be named before they are defined. */
 #include "base/map.h"
 #include "jit/ir/build.h"
+#include "jit/ir/lanes.h"
 #include "jit/ir/scanner.h"
 #include "jit/ir/syntax.h"
 #include "jit/ir/text.h"
@@ -210,6 +211,18 @@ static bool scan_machine_attribute(Scanner *scanner, IrMachine *machine)
     return true;
 }
 
+static bool scan_lanes(Scanner *scanner, IrLanes *lanes)
+{
+    unsigned operation = 0;
+    unsigned lane = 0;
+    unsigned vector = 0;
+    if (!scan_choice(scanner, lane_operation_words, &operation) || !scan_choice(scanner, lane_type_words, &lane) ||
+        !scan_choice(scanner, ir_type_words, &vector))
+        return false;
+    *lanes = (IrLanes){(uint8_t)operation, (uint8_t)lane, (uint8_t)vector};
+    return true;
+}
+
 static bool scan_attribute(Parser *parser, Draft *draft)
 {
     Scanner *scanner = &parser->scanner;
@@ -239,6 +252,7 @@ static bool scan_attribute(Parser *parser, Draft *draft)
                (has & HAS_SHAPE && scan_shape(scanner, &inst->shape)) ||
                (has & HAS_TABLE && scan_table_attribute(parser, draft)) ||
                (has & HAS_BYTES && scan_bytes(parser, inst)) ||
+               (has & HAS_LANES && scan_lanes(scanner, &inst->lanes)) ||
                (has & HAS_MACHINE && scan_machine_attribute(scanner, &inst->machine)) ||
                (has & HAS_CALL && scan_call_attribute(scanner, draft->call));
     return true;

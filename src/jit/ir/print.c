@@ -1,4 +1,5 @@
 #include "jit/ir/build.h"
+#include "jit/ir/lanes.h"
 #include "jit/ir/syntax.h"
 #include "jit/ir/text.h"
 
@@ -114,6 +115,9 @@ static void print_attributes(Printer *printer, const IrInst *inst)
         print_call(text, inst->call);
     if (attributes & HAS_BYTES)
         print_bytes(text, inst);
+    if (attributes & HAS_LANES)
+        text_format(text, " %s %s %s", lane_operation_words[inst->lanes.operation], lane_type_words[inst->lanes.lane],
+                    ir_type_words[inst->lanes.vector]);
     if (attributes & HAS_MACHINE)
         print_machine(text, inst->machine);
     if (attributes & HAS_LAZY)

@@ -27,6 +27,7 @@ typedef enum IrAttributes {
     HAS_MODE = 1 << 9,
     HAS_BYTES = 1 << 10,
     HAS_MACHINE = 1 << 11,
+    HAS_LANES = 1 << 12,
 } IrAttributes;
 
 extern const uint16_t ir_op_attributes[IR_OP_COUNT];

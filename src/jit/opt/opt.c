@@ -54,6 +54,8 @@ static const Step pipeline[] = {
     {PASS_ESCAPE, 0},
     {PASS_THREAD, AFTER(ESCAPE)},
     {PASS_NUMBER, AFTER(ESCAPE)},
+    {PASS_LANES, 0},
+    {PASS_NUMBER, AFTER(LANES)},
     {PASS_RANGES, 0},
     {PASS_DIVIDE, 0},
     {PASS_INVERT, 0},

@@ -1,5 +1,7 @@
 #include "jit/verify/operands.h"
 
+#include "jit/ir/lanes.h"
+
 #define REQUIRE(condition, rule) ((condition) ? NULL : (rule))
 
 static bool is_integer(IrType type)
@@ -112,6 +114,17 @@ static const char *check_part(const IrInst *inst)
                    "the types do not suit the part");
 }
 
+static const char *check_lanes(const IrInst *inst)
+{
+    IrLanes lanes = inst->lanes;
+    if (!ir_is_vector(lanes.vector) || inst->input_count != lanes_input_count(lanes.operation))
+        return "it works on vectors, and has the inputs of its operation";
+    for (uint32_t i = 0; i < inst->input_count; i++)
+        if (inst->inputs[i]->type != lanes_input_type(lanes, i))
+            return "an input does not suit the operation";
+    return REQUIRE(inst->type == lanes_result_type(lanes), "the type does not suit the operation");
+}
+
 static const char *check_mode(const IrInst *inst, unsigned base)
 {
     bool has_index = inst->input_count > base + 1;
@@ -217,6 +230,8 @@ static const char *check_other(const IrInst *inst)
     case IR_PART:
     case IR_WITH_PART:
         return check_part(inst);
+    case IR_LANES:
+        return check_lanes(inst);
     case IR_WIDEN:
         return REQUIRE(ir_is_float_or_vector(first) && ir_is_float_or_vector(inst->type) && first < inst->type,
                        "it makes a float or a vector wider");

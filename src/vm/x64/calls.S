@@ -39,6 +39,7 @@ ROUTINE stub_call
 .Lcall_cell:
     call [r10]
 LABEL stub_call_return
+    CLEAR_UPPER_PARTS
     mov r11, [KEPT_WORD]
     test r11, r11
     jz 2f
@@ -71,6 +72,7 @@ LABEL stub_filter_return
     mov rbp, [rbp + BOUNDARY_FRAME]
     mov r11, [KEPT_WORD]
     mov [r11], eax
+    CLEAR_UPPER_PARTS
     xor eax, eax
     jmp stub_boundary_catch
 END stub_call_filter
