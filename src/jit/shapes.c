@@ -1,11 +1,14 @@
 #include "jit/shapes.h"
 
 #include "base/map.h"
+#include "os/cpu.h"
 #include "types/assembly.h"
 #include "types/field.h"
+#include "types/known.h"
 #include "types/loader.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct PieceList {
     uint32_t count; /* may pass the capacity, which means "too many" */
@@ -56,6 +59,33 @@ static void add_chunks(PieceList *list, const Type *type, uint32_t size, uint32_
     }
 }
 
+/* How many bytes of the type one vector register holds; 0 unless it is in jit/vector_types.def. */
+static uint32_t vector_unit(const Type *type)
+{
+    static const struct {
+        const char *name_space;
+        const char *name;
+        uint32_t most;
+    } rows[] = {
+#define VECTOR_TYPE(...) {__VA_ARGS__},
+#include "jit/vector_types.def"
+#undef VECTOR_TYPE
+    };
+    for (size_t i = 0; type->module == core_types.module && i < COUNT_OF(rows); i++) {
+        if (strcmp(type->name, rows[i].name) == 0 && strcmp(type->name_space, rows[i].name_space) == 0)
+            return MIN(rows[i].most, MIN(type->size, cpu_vector_register_size()));
+    }
+    return 0;
+}
+
+static void add_vector_pieces(PieceList *list, uint32_t size, uint32_t unit, uint32_t base)
+{
+    for (uint32_t offset = 0; offset < size; offset += unit) {
+        IrType floats = size - offset == sizeof(float) ? TY_F32 : TY_F64;
+        add_piece(list, base + offset, unit > sizeof(double) ? ir_vector_type(unit) : floats);
+    }
+}
+
 static void add_struct(PieceList *list, const Type *type, uint32_t base);
 
 static void add_field(PieceList *list, const Field *field, uint32_t offset)
@@ -68,6 +98,11 @@ static void add_field(PieceList *list, const Field *field, uint32_t offset)
 
 static void add_struct(PieceList *list, const Type *type, uint32_t base)
 {
+    uint32_t unit = vector_unit(type);
+    if (unit) {
+        add_vector_pieces(list, type->size, unit, base);
+        return;
+    }
     if (type->has_explicit_layout || type->has_explicit_size || type->instance_field_count == 0) {
         add_chunks(list, type, type->size, base);
         return;

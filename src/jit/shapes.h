@@ -1,6 +1,6 @@
 /* jit/shapes.h: how the IR holds a value of each type.
- * Guarantee: a type's shape depends only on its layout, so every compilation splits a struct in the same way.
- * Threads: any. */
+ * Guarantee: a type's shape depends only on its layout and on os/cpu.h, so every compilation splits a struct in the
+ * same way. Threads: any. */
 #pragma once
 
 #include "jit/ir/ir.h"

@@ -2,6 +2,7 @@
  * Programs can observe the sizes of structs, so those follow .NET: sequential layout is honoured unless the type holds
  * references, and an automatic struct is padded as .NET pads it. */
 #include "metadata/attributes.h"
+#include "os/cpu.h"
 #include "types/placement.h"
 
 enum {
@@ -50,11 +51,19 @@ static uint8_t least_alignment(const Type *type)
     return 1;
 }
 
+static bool is_portable_vector(const Type *type)
+{
+    return type->module == core_types.module && strcmp(type->name, CORE_NAME_PORTABLE_VECTOR) == 0 &&
+           strcmp(type->name_space, CORE_NAME_NUMERICS) == 0;
+}
+
 static void read_struct_rules(const Type *type, LayoutRules *rules)
 {
     const Metadata *md = type_metadata(type);
     Bytes arguments;
     rules->least_alignment = least_alignment(type);
+    if (is_portable_vector(type))
+        rules->class_size = cpu_portable_vector_size();
     rules->is_byref_like = md_find_attribute(md, type->token, CORE_NAME_COMPILER_SERVICES, CORE_NAME_BYREF_LIKE, NULL);
     rules->is_inline_array =
         md_find_attribute(md, type->token, CORE_NAME_COMPILER_SERVICES, CORE_NAME_INLINE_ARRAY, &arguments);

@@ -1,5 +1,6 @@
 /* Recognises CoreLib's intrinsic methods, by name the first time and by row after that. */
 #include "jit/import/intrinsics.h"
+#include "jit/import/vector_methods.h"
 #include "types/assembly.h"
 #include "types/known.h"
 
@@ -35,11 +36,12 @@ typedef struct Intrinsic {
     int variant;
 } Intrinsic;
 
-enum { ROW_UNKNOWN, ROW_ORDINARY, ROW_SUPPORT_QUERY, ROW_INSTRUCTION, FIRST_NAMED_ROW };
+enum { ROW_UNKNOWN, ROW_ORDINARY, ROW_SUPPORT_QUERY, ROW_INSTRUCTION, ROW_VECTOR, FIRST_NAMED_ROW };
 
 static const Intrinsic intrinsics[] = {
     [ROW_SUPPORT_QUERY] = {.handler = give_zero},
     [ROW_INSTRUCTION] = {.handler = missing_instruction},
+    [ROW_VECTOR] = {.handler = expand_vector_method},
 #define INTRINSIC(...) {__VA_ARGS__},
 #include "jit/import/intrinsics.def"
 #undef INTRINSIC
@@ -65,6 +67,8 @@ static uint8_t find_row(const Method *method)
             strcmp(intrinsic->method, method->name) == 0 && strcmp(intrinsic->name_space, owner->name_space) == 0)
             return (uint8_t)row;
     }
+    if (is_vector_method(method))
+        return ROW_VECTOR;
     if (!method_is_static(method) || !type_is_abstract(owner) || !is_instruction_set(owner))
         return ROW_ORDINARY;
     if (strcmp(method->name, INSTRUCTION_SET_QUERY) == 0)

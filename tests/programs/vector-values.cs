@@ -1,0 +1,125 @@
+// Vectors keep all their bits in fields, arguments and results, and across calls, collections, handlers and loops.
+// stress: yes
+using System.Linq;
+using System.Numerics;
+using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
+using System.Runtime.Intrinsics;
+
+Vector512<int> wide = Vector512.CreateSequence(Opaque(1), 3);
+Vector256<int> middle = wide.GetUpper();
+Vector128<int> narrow = middle.GetUpper();
+Show(Vectors.Spread(1, narrow, middle, wide, 2.5, middle, narrow, wide, middle, narrow, wide, middle, Fresh("last")));
+Show(Vectors.Swap(new(middle, Fresh("name"), narrow, 7)));
+Show(new Func<Vector512<int>, Vector512<int>, Vector512<int>>(Vector512.Add)(wide, wide));
+Show(typeof(Vectors).GetMethod("Swap").Invoke(null, [new Mixed(middle, "boxed", narrow, 9)]));
+Show(Vectors.Crowded(wide, 40));
+Show(Vectors.LongLoop(middle, 200_000));
+Show(Vectors.Caught(wide));
+Show(Vectors.Lanes(Opaque((byte)200), Opaque((short)-3), Opaque(5L), Opaque(1.5f), Opaque(2.5)));
+Show(Vectors.Shuffles(middle));
+Show((Vectors.Fixed + middle, Vector<int>.Count * 4 == Unsafe.SizeOf<Vector<byte>>(), Vector.Sum(Vector<int>.One) == Vector<int>.Count));
+Show(Vectors.Geometry(new(Opaque(1f), 2, 3), new(4, Opaque(5f)), Quaternion.Identity));
+Show(MemoryMarshal.Cast<int, Vector3>([0x7F800001, -1, 3]).ToArray().Select(Vectors.Bits).Single());
+Try(() => Vector256.LoadUnsafe(ref Unsafe.NullRef<int>(), Opaque(2u)));
+Try(() => Vector256.LoadUnsafe(ref Unsafe.NullRef<int>()).GetElement(7));
+Try(() => middle.GetElement(8));
+Try(() => middle.WithElement(Opaque(-1), 0));
+Try(() => Vector128<char>.Zero);
+Try(() => Vector128.Create(DayOfWeek.Monday));
+Try(() => narrow / Vector128<int>.Zero);
+
+record struct Mixed(Vector256<int> Wide, string Name, Vector128<int> Narrow, byte Tag);
+
+static class Vectors
+{
+    public static readonly Vector256<int> Fixed = Vector256.CreateSequence(100, 100);
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static string Spread(int first, Vector128<int> a, Vector256<int> b, Vector512<int> c, double real, Vector256<int> d,
+                                Vector128<int> e, Vector512<int> f, Vector256<int> g, Vector128<int> h, Vector512<int> i,
+                                Vector256<int> j, string last)
+    {
+        Churn();
+        return $"{first} {a + e * h} {b + d * g - j} {c + f * i} {real} {last}";
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static Mixed Swap(Mixed mixed) =>
+        new(Vector256.Create(mixed.Narrow, mixed.Wide.GetLower()), mixed.Name, mixed.Wide.GetUpper(), mixed.Tag);
+
+    // More vectors than there are registers, which change places in a loop that allocates.
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static Vector512<int> Crowded(Vector512<int> seed, int trips)
+    {
+        Vector512<int> a = seed, b = a * 3, c = b * 3, d = c * 3, e = d * 3, f = e * 3, g = f * 3, h = g * 3, i = h * 3;
+        Vector256<int> j = a.GetLower(), k = j * 5, l = k * 5, m = l * 5, n = m * 5, o = n * 5, p = o * 5, q = p * 5;
+        for (int trip = 0; trip < trips; trip++)
+        {
+            Vector512<int> isLess = Vector512.LessThan(a, e);
+            Vector512<int> isMore = Vector512.GreaterThan(b, f);
+            int[] fresh = Opaque(new int[trip + 1]);
+            (a, b, c, d, e, f, g, h, i) = (b, c ^ a, d, e + i, f, g, h, i, Vector512.ConditionalSelect(isLess & ~isMore, a, c * 7));
+            (j, k, l, m, n, o, p, q) = (k, j, m, n + a.GetUpper(), o, p, q, l + Vector256.Create(fresh.Length));
+        }
+        return a + b + c + d + e + f + g + h + i + Vector512.Create(j + k + l + m, n + o + p + q);
+    }
+
+    public static Vector256<int> LongLoop(Vector256<int> step, int trips)
+    {
+        Vector256<int> sum = Vector256<int>.Zero;
+        for (int trip = 0; trip < trips; trip++)
+            sum = (sum >>> 1) + step;
+        return sum;
+    }
+
+    public static Vector512<int> Caught(Vector512<int> vector)
+    {
+        try
+        {
+            vector += vector;
+            Opaque<object>(null).ToString();
+            vector = default;
+        }
+        catch (NullReferenceException) when (vector[15] != 0)
+        {
+            vector = -vector;
+        }
+        return vector;
+    }
+
+    public static string Lanes(byte small, short half, long large, float single, double real)
+    {
+        Vector256<byte> bytes = Vector256.Create(small).WithElement(17, (byte)1).WithElement(2, (byte)(small + 1));
+        Vector512<short> halves = Vector512.Create(half).WithElement(29, (short)(half * 2));
+        Vector256<long> longs = Vector256.Create(1, large, 3, large + 1);
+        Vector256<float> singles = Vector256.Create(single, single, single, -single, 0, single, 1, 2).WithElement(4, single * 2);
+        Vector512<double> reals = Vector512.CreateScalar(real).WithElement(5, real + 1);
+        return $"{bytes[17]} {bytes[2]} {bytes.AsSByte()[31]} {halves[29]} {halves[0]} {longs} {longs[3]} {singles} " +
+               $"{singles[3]} {singles[5]} {reals} {reals[5]} {Vector128.CreateScalar(half)} {Vector512.Create(longs.GetUpper())}";
+    }
+
+    public static string Shuffles(Vector256<int> vector)
+    {
+        Vector256<int> reversed = Vector256.Create(7, 6, 5, 4, 3, 2, 1, 0);
+        return $"{Vector256.Shuffle(vector, reversed)} {Vector256.Shuffle(vector, Vector256.Create(1, 0, 3, 3, 5, 4, 7, 7))} " +
+               $"{Vector256.Shuffle(vector, Vector256.Create(1, -1, 0, 8, 4, 4, 6, 5))} " +
+               $"{Vector256.Shuffle(vector.AsInt64(), Vector256.Create(3, 0, 1, 2)).AsInt32()} " +
+               $"{Vector256.Shuffle(vector.AsByte(), Vector256<byte>.Indices + Vector256.Create((byte)12)).AsInt32()} " +
+               $"{Vector128.Shuffle(vector.GetLower(), Vector128.Create(2, 2, 0, 1))}";
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static string Geometry(Vector3 point, Vector2 flat, Quaternion turn)
+    {
+        point.Y += flat.X;
+        flat.Y = point.Z;
+        turn.W *= 2;
+        Plane plane = new(Vector3.Cross(point, new(flat, 1)), turn.W);
+        Vector4 moved = Vector4.Transform(point, Matrix4x4.CreateTranslation(point) * Matrix4x4.CreateScale(2));
+        return $"{point} {flat * flat} {plane} {Plane.DotCoordinate(plane, point)} {moved} {turn * turn}";
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static Vector128<int> Bits(Vector3 vector) => vector.AsVector128().AsInt32();
+}
