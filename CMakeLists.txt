@@ -34,12 +34,18 @@ find_library(DEFLATE_LIBRARY libdeflate.a REQUIRED)
 
 # One library for each layer, lowest first. A layer links, and may include, only those before it.
 set(below ${JSON_C_LIBRARY} ${MD_LIBRARY} ${DEFLATE_LIBRARY} pthread m dl)
-foreach(layer base os abi metadata types gc jit vm interop trace check corelib host)
+foreach(layer base os abi metadata types gc jit vm interop image trace check corelib host)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${layer}/*.c src/${layer}/*.S)
     add_library(${layer} STATIC ${sources})
     target_link_libraries(${layer} PUBLIC ${below})
     set(below ${layer})
 endforeach()
+
+# Images are valid only for the sources that made them.
+file(GLOB_RECURSE all_sources CONFIGURE_DEPENDS src/*)
+add_custom_command(OUTPUT build_identity.c DEPENDS ${all_sources} cmake/identity.cmake
+    COMMAND ${CMAKE_COMMAND} -DSOURCES=${PROJECT_SOURCE_DIR}/src -P ${PROJECT_SOURCE_DIR}/cmake/identity.cmake)
+target_sources(image PRIVATE build_identity.c)
 
 set_source_files_properties(src/trace/flame_graph.S PROPERTIES OBJECT_DEPENDS ${PROJECT_SOURCE_DIR}/src/trace/flame_graph.html)
 
@@ -67,6 +73,10 @@ add_custom_command(TARGET libclaret POST_BUILD VERBATIM
     COMMAND ${CMAKE_C_COMPILER} -shared -nostdlib -o ${SUPPORT_FOLDER}/forward.so
         -Wl,-z,noexecstack,-z,shstk,-rpath,$ORIGIN,--no-as-needed $<TARGET_LINKER_FILE:libclaret>
     BYPRODUCTS ${SUPPORT_FOLDER}/forward.so)
+
+add_custom_command(OUTPUT ${SUPPORT_FOLDER}/framework.image DEPENDS claret share/warm-up.cs tools/make-framework-image
+    COMMAND ${PROJECT_SOURCE_DIR}/tools/make-framework-image $<TARGET_FILE:claret> ${SUPPORT_FOLDER}/framework.image)
+add_custom_target(framework-image ALL DEPENDS ${SUPPORT_FOLDER}/framework.image)
 
 include(packaging/install.cmake)
 

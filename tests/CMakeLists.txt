@@ -1,5 +1,5 @@
 # The target `test-programs` builds everything that CTest runs.
-add_custom_target(test-programs DEPENDS claret libclaret manual)
+add_custom_target(test-programs DEPENDS claret libclaret manual framework-image)
 
 add_custom_target(unit-programs)
 add_dependencies(test-programs unit-programs)

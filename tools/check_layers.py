@@ -8,7 +8,7 @@ from pathlib import Path
 
 # Lowest first, as in docs/architecture.md.
 LAYERS = ["base", "os", "abi", "metadata", "types", "gc", "jit", "vm",
-          "interop", "trace", "check", "corelib", "host", "embed", "cli"]
+          "interop", "image", "trace", "check", "corelib", "host", "embed", "cli"]
 # The collector knows objects only by size and reference map.
 FORBIDDEN = {("gc", "metadata"), ("gc", "types")}
 INCLUDE = re.compile(r'\s*#\s*include\s*(["<])([^">]+)')

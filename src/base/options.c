@@ -33,6 +33,8 @@ static const Option table[] = {
     {"--shadow-stack", OPTION_CHOICE, offsetof(Options, shadow_stack), "auto|off|require|software",
      "protect return addresses"},
     {"--guard-calls", OPTION_FLAG, offsetof(Options, guard_calls), NULL, "check the target of each indirect call"},
+    {"--no-image", OPTION_FLAG, offsetof(Options, no_image), NULL, "neither read nor write saved code"},
+    {"--cache-limit", OPTION_NUMBER, offsetof(Options, cache_limit), "MB", "the most that cached images take (1000)"},
     {"--stats", OPTION_FLAG, offsetof(Options, stats), NULL, "print compiler and collector totals at exit"},
     {"--perf-map", OPTION_FLAG, offsetof(Options, perf_map), NULL, "name compiled code in /tmp/perf-PID.map"},
     {"--dump", OPTION_STRING, offsetof(Options, dump), "PATTERN", "print the IR and code of matching methods"},
@@ -137,6 +139,8 @@ static void read_stock_settings(Options *target)
     enum { PERF_JITDUMP_ONLY = 2, GC_STRESS_AT_ALLOCATIONS = 1 };
     if (stock_number("TieredCompilation", 1) == 0)
         target->tiers = TIERS_OPTIMIZED_ONLY;
+    if (stock_number("ReadyToRun", 1) == 0)
+        target->no_image = true;
     unsigned long gc_stress = stock_number("GCStress", 0);
     if (gc_stress != 0) /* the other bits ask for collections at transitions and in generated code */
         target->gc_stress = gc_stress == GC_STRESS_AT_ALLOCATIONS ? GC_STRESS_ALLOC : GC_STRESS_SITES;

@@ -24,6 +24,8 @@ typedef struct Options {
     bool verify_jit;             /* check the IR after each pass, and the register allocation and stack maps */
     uint64_t jit_stress;         /* the seed, or 0 */
     const char *jit_stress_only; /* null, a pattern like `dump`, or binary digits that end the hash of a name */
+    bool no_image;
+    uint64_t cache_limit; /* in megabytes; 0 for the default */
     bool stats;
     bool perf_map;
     bool explain_unload;

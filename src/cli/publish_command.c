@@ -1,5 +1,7 @@
 /* cli/publish_command.c: `claret publish`. */
+#include "base/options.h"
 #include "cli/command.h"
+#include "host/precompile.h"
 #include "host/program.h"
 #include "host/publish/publish.h"
 
@@ -16,20 +18,28 @@ static const CommandOption own_options[] = {
     {0},
 };
 
+static bool make_image(const Invocation *invocation, const Application *application, Error *err)
+{
+    PrecompileRequest job = {
+        .role = IMAGE_STANDALONE, .training = invocation->training, .training_count = invocation->training_count};
+    PrecompileResult result = {0};
+    bool succeeded = options.no_image || precompile(application, &job, &result, err);
+    request.image = result.image;
+    return succeeded;
+}
+
 static int run(const Invocation *invocation)
 {
     request.output = command_value(&outputs);
     if (!request.output)
         return command_misuse("publish needs -o FILE");
-    if (invocation->training)
-        return command_misuse("publish makes no image, so it takes no training arguments");
     request.options = invocation->runtime_options;
     Application application;
     PublishTotals totals;
     Error err;
     error_clear(&err);
     if (!program_resolve(invocation->arena, invocation->operands[0], &application, &err) ||
-        !publish(invocation->arena, &application, &request, &totals, &err)) {
+        !make_image(invocation, &application, &err) || !publish(invocation->arena, &application, &request, &totals, &err)) {
         fprintf(stderr, "claret: cannot publish %s: %s\n", invocation->operands[0], err.message);
         return EXIT_FAILURE;
     }

@@ -7,6 +7,7 @@
 #include "types/known.h"
 #include "vm/call.h"
 #include "vm/retention.h"
+#include "vm/saved_code.h"
 #include "vm/stats.h"
 
 #include <stdlib.h>
@@ -38,6 +39,8 @@ void process_shut_down(Thread *self)
     thread_enter_native(self);
     if (observers.process_end)
         observers.process_end();
+    if (saved_code.finish)
+        saved_code.finish();
 }
 
 void process_exit(Thread *self)

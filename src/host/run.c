@@ -70,7 +70,7 @@ static void run_main(Thread *self, Module *module, Handle arguments, Error *err)
 Thread *host_start(const Application *application, Error *err)
 {
     const Properties *properties = &application->properties;
-    Thread *self = instruments_start(application, err) ? runtime_start(properties, err) : NULL;
+    Thread *self = instruments_start(application, err) ? runtime_start(application, err) : NULL;
     if (!self || !diagnostics_start(self, err))
         return NULL;
     components_start(application);
@@ -91,6 +91,12 @@ bool host_execute(Thread *self, const Application *application, int argument_cou
     gc_scope_close(self, scope);
     thread_wait_for_foreground(self);
     return true;
+}
+
+bool host_rehearse(const Application *application, Error *err)
+{
+    runtime_set_command_line(application->path, 0, NULL);
+    return load_application(application->path, err);
 }
 
 void host_run(const Application *application, int argument_count, char **arguments, Error *err)

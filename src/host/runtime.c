@@ -5,6 +5,7 @@
 #include "corelib/bodies.h"
 #include "corelib/casts.h"
 #include "corelib/gc_settings.h"
+#include "host/images.h"
 #include "host/install.h"
 #include "interop/libraries.h"
 #include "types/binder.h"
@@ -73,14 +74,16 @@ static bool start_collector(const Properties *properties, Error *err)
            gc_start(thread_gc_callbacks(), gc_settings_start(bytes, percentage, asks_for_concurrency(properties)), err);
 }
 
-Thread *runtime_start(const Properties *properties, Error *err)
+Thread *runtime_start(const Application *application, Error *err)
 {
+    const Properties *properties = &application->properties;
     if (!shadow_stack_start(err))
         return NULL;
     faults_start();
     if (!start_loader(properties, err) || !linker_start(&corelib_linker_callbacks, err) ||
         !start_collector(properties, err))
         return NULL;
+    host_images_start(application);
     Thread *self = thread_attach();
     thread_set_background(self, false);
     if (!finalizer_start(err))

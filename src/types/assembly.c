@@ -4,6 +4,7 @@
 #include "metadata/blob.h"
 #include "types/assembly_names.def"
 #include "types/binder.h"
+#include "types/binding_log.h"
 #include "types/dynamic_module.h"
 
 #include <strings.h>
@@ -122,6 +123,7 @@ Assembly *module_bind_reference(Module *module, uint32_t row, Error *err)
     Assembly *bound = binder_bind(&request, err);
     if (!bound)
         return NULL;
+    binding_log_add((BoundReference){module, row, bound});
     return atomic_compare_exchange_strong(&module->assembly_refs[row], &known, bound) ? bound : known;
 }
 

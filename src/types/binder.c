@@ -32,7 +32,7 @@ static bool assembly_fills_slot(const void *assembly, const void *name)
     return assembly_name_same_slot(&((const Assembly *)assembly)->name, name);
 }
 
-static Assembly *find_loaded(const LoadContext *context, const AssemblyName *name)
+Assembly *binder_find_loaded(const LoadContext *context, const AssemblyName *name)
 {
     return map_find(&context->loaded, assembly_name_hash(name->name), assembly_fills_slot, name);
 }
@@ -50,7 +50,7 @@ static Assembly *find_bound(const LoadContext *context, const AssemblyName *name
     const Binding *binding = map_find(&context->bound, assembly_name_hash(name->name), binding_answers, name);
     if (binding)
         return binding->assembly;
-    Assembly *loaded = find_loaded(context, name);
+    Assembly *loaded = binder_find_loaded(context, name);
     return loaded && assembly_name_version_satisfies(&loaded->name, name) ? loaded : NULL;
 }
 
@@ -121,7 +121,7 @@ static void delist(void *assembly)
 static MAY_GC Assembly *admit(Loader *loader, LoadContext *context, AssemblyFile *file, Error *err)
 {
     mutex_lock(&lock);
-    Assembly *existing = file->dynamic ? NULL : find_loaded(context, &file->name);
+    Assembly *existing = file->dynamic ? NULL : binder_find_loaded(context, &file->name);
     if (existing) {
         mutex_unlock(&lock);
         return reuse(existing, file, err);
@@ -162,7 +162,7 @@ static MAY_GC bool load_if_suitable(const char *path, const AssemblyName *name, 
 static MAY_GC bool bind_from_host(const AssemblyName *name, Assembly **found, Error *err)
 {
     *found = find_bound(default_context, name);
-    if (*found || find_loaded(default_context, name))
+    if (*found || binder_find_loaded(default_context, name))
         return true;
     Arena scratch = arena_open();
     const char *path = binder_paths_find(&scratch, name);

@@ -55,6 +55,9 @@ Assembly *binder_corelib(void);
 LoadContext *binder_default_context(void);
 LoadContext *binder_new_context(Loader *loader, uintptr_t managed_handle);
 
+/* The context's own assembly of that simple name and culture, of any version, or null. */
+Assembly *binder_find_loaded(const LoadContext *context, const AssemblyName *name);
+
 /* Fails with ERR_FILE_NOT_FOUND if nothing has the name; the subject is the display name. */
 MAY_GC Assembly *binder_bind(const BindRequest *request, Error *err);
 

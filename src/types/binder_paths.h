@@ -1,4 +1,4 @@
-/* types/binder_paths.h: the files that the host has offered to the default load context. For the binder alone.
+/* types/binder_paths.h: the files that the host has offered to the default load context.
  * Threads: written once at start-up, then read by any. */
 #pragma once
 

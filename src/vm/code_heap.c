@@ -129,19 +129,15 @@ static const void *keep_table(Loader *loader, const void *items, size_t size)
     return size ? loader_copy(loader, items, size) : NULL;
 }
 
-const Code *code_heap_install(Loader *loader, const Code *draft, Error *err)
+static const Code *install(Loader *loader, const Code *draft, Error *err)
 {
     const uint8_t *start = place(loader, (Bytes){draft->start, draft->size}, err);
     if (!start)
         return NULL;
     Code *code = loader_copy(loader, draft, sizeof *draft);
     code->start = start;
-    code->slots = keep_table(loader, draft->slots, draft->slot_count * sizeof(FrameSlot));
-    code->safepoints = keep_table(loader, draft->safepoints, draft->safepoint_count * sizeof(Safepoint));
     code->handlers = keep_table(loader, draft->handlers, draft->handler_count * sizeof(Handler));
-    code->ranges = keep_table(loader, draft->ranges, draft->range_count * sizeof(HandlerRange));
     code->inline_frames = keep_table(loader, draft->inline_frames, draft->inline_frame_count * sizeof(InlineFrame));
-    code->positions = keep_table(loader, draft->positions, draft->position_count * sizeof(Position));
     code_table_add(code);
     loader_on_free(loader, forget_code, code);
     if (perf_map >= 0)
@@ -149,6 +145,21 @@ const Code *code_heap_install(Loader *loader, const Code *draft, Error *err)
     debugger_symbols_note(loader, code);
     RUNTIME_EVENT(code_installed, code);
     return code;
+}
+
+const Code *code_heap_install(Loader *loader, const Code *draft, Error *err)
+{
+    Code kept = *draft;
+    kept.slots = keep_table(loader, draft->slots, draft->slot_count * sizeof(FrameSlot));
+    kept.safepoints = keep_table(loader, draft->safepoints, draft->safepoint_count * sizeof(Safepoint));
+    kept.ranges = keep_table(loader, draft->ranges, draft->range_count * sizeof(HandlerRange));
+    kept.positions = keep_table(loader, draft->positions, draft->position_count * sizeof(Position));
+    return install(loader, &kept, err);
+}
+
+const Code *code_heap_install_saved(const Code *draft, Error *err)
+{
+    return install(loader_global(), draft, err);
 }
 
 static void visit_range(size_t start, size_t end, CodeVisitor visit, void *context)

@@ -13,6 +13,9 @@ MUST_USE bool code_heap_start(Error *err);
 /* Copies the bytes and tables of `draft`, and enters the copy in the code table. */
 const Code *code_heap_install(Loader *loader, const Code *draft, Error *err);
 
+/* The same for code from an image, whose tables without pointers last for good, and are used where they lie. */
+const Code *code_heap_install_saved(const Code *draft, Error *err);
+
 /* Shows each piece that is in the code table. Collectible code may be included only while the world is stopped. */
 typedef void (*CodeVisitor)(const Code *code, void *context);
 void code_heap_visit(bool includes_collectible, CodeVisitor visit, void *context);

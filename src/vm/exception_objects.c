@@ -174,6 +174,16 @@ bool exception_set_pending(Thread *self, Object *exception, Error *err)
     return error_set_kind(err, ERR_MANAGED);
 }
 
+void exception_forget(Error *err)
+{
+    if (LIKELY(err->kind == ERR_NONE))
+        return;
+    Thread *self = thread_self();
+    ThreadMode former = thread_switch_mode(self, MODE_MANAGED);
+    exception_discard(self, err);
+    thread_switch_mode(self, former);
+}
+
 void exception_discard(Thread *self, Error *err)
 {
     if (err->kind == ERR_MANAGED)

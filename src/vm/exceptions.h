@@ -21,6 +21,8 @@ bool exception_set_pending(Thread *self, Object *exception, Error *err);
 MAY_GC Object *exception_from_error(Thread *self, Error *err);
 /* Clears `err` and the pending exception, for a caller that ignores a failure. */
 void exception_discard(Thread *self, Error *err);
+/* The same in either mode. */
+void exception_forget(Error *err);
 /* Forgets where an exception was thrown, so that raising it again starts a new trace. */
 void exception_clear_trace(Object *exception);
 bool exception_is_preallocated(const Object *exception);

@@ -26,6 +26,9 @@ typedef struct LinkerCallbacks {
  * `callbacks` must outlive the process's threads. */
 MUST_USE bool linker_start(const LinkerCallbacks *callbacks, Error *err);
 
+/* For compiling ahead of time: from now on the compiler, on this thread, takes every module initializer to have run. */
+void linker_leave_modules_alone(void);
+
 /* JitRuntime.method_source. In MODE_NATIVE. */
 MAY_GC MUST_USE bool linker_method_source(Method *method, MethodSource *source, Error *err);
 /* Fixes what a stub that nobody has called yet does. */

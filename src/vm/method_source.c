@@ -13,6 +13,7 @@
 #include "vm/linker_known.def"
 
 const LinkerCallbacks *linker_callbacks;
+static _Thread_local bool leaves_modules_alone;
 
 MethodSource linker_c_source(Loader *loader, SourceKind kind, const void *function)
 {
@@ -179,9 +180,19 @@ static bool choose_source(Method *method, MethodSource *source, Error *err)
     return found;
 }
 
+void linker_leave_modules_alone(void)
+{
+    leaves_modules_alone = true;
+}
+
+bool linker_module_is_ready(Module *module)
+{
+    return class_init_module_is_done(module) || leaves_modules_alone;
+}
+
 bool linker_activate_module(Module *module, Error *err)
 {
-    if (LIKELY(class_init_module_is_done(module)))
+    if (LIKELY(linker_module_is_ready(module)))
         return true;
     if (tiering_is_background_thread())
         return error_set(err, ERR_INVALID_OPERATION, "the initializer of %s has yet to run", module->md.name);

@@ -9,3 +9,5 @@ extern const LinkerCallbacks *linker_callbacks;
 /* Runs the initializer of a module whose code or statics are about to be compiled in. The optimizer's thread fails
  * instead, since a program must not see its initializers run there. */
 MAY_GC MUST_USE bool linker_activate_module(Module *module, Error *err);
+/* Whether that has nothing left to do. */
+bool linker_module_is_ready(Module *module);

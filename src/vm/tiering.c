@@ -9,6 +9,7 @@
 #include "vm/class_init.h"
 #include "vm/code_heap.h"
 #include "vm/exceptions.h"
+#include "vm/saved_code.h"
 #include "vm/stats.h"
 #include "vm/unloading.h"
 
@@ -17,6 +18,9 @@
 enum {
     CALLS_UNTIL_PROFILE = 30,
     CALLS_UNTIL_OPTIMIZED = 300,
+    /* Provisional code is fast enough to keep for longer. What it had inlined starts counting only once it is left. */
+    PROVISIONAL_CALLS_UNTIL_PROFILE = 200,
+    PROVISIONAL_CALLS_UNTIL_OPTIMIZED = 1000,
     TRIPS_UNTIL_REENTRY = 200, /* once a replacement exists: a shorter loop is not worth the search for it */
     NEVER = INT32_MAX,
 };
@@ -46,6 +50,8 @@ static struct {
 
 static _Thread_local bool is_background_thread;
 
+SavedCodeCallbacks saved_code;
+
 bool tiering_is_background_thread(void)
 {
     return is_background_thread;
@@ -53,25 +59,60 @@ bool tiering_is_background_thread(void)
 
 /* Compiling */
 
-/* `result` keeps only its flags, since the scratch memory is gone. */
-static const Code *compile(const JitRequest *request, JitResult *result, Error *err)
+static Grade grade_of(const JitRequest *request)
+{
+    if (request->tier == TIER_BASELINE)
+        return request->record_profile ? GRADE_PROFILING : GRADE_BASELINE;
+    return request->counters ? GRADE_PROVISIONAL : GRADE_OPTIMIZED;
+}
+
+static bool may_be_saved(const JitRequest *request)
+{
+    const Method *method = request->method;
+    return saved_code.keep && !request->loop && method->kind != METHOD_KIND_SYNTHETIC && !method->module->dynamic &&
+           !loader_is_collectible(method->loader);
+}
+
+static const Code *compile_in(Arena *scratch, JitRequest request, JitResult *result, Error *err)
 {
     StatsTimer timer;
     stats_timer_start(&timer);
-    Arena scratch = arena_open();
+    request.is_saved = may_be_saved(&request);
     Mutator *self = &thread_self()->mutator;
     Activity outer = self->activity;
     self->activity = ACTIVITY_COMPILING;
     const Code *code = NULL;
-    RUNTIME_EVENT(compilation_started, request->method);
-    if (jit_compile(&scratch, request, result, err))
-        code = code_heap_install(request->method->loader, &result->code, err);
-    arena_close(&scratch);
+    RUNTIME_EVENT(compilation_started, request.method);
+    if (jit_compile(scratch, &request, result, err))
+        code = code_heap_install(request.method->loader, &result->code, err);
+    if (code && result->has_linkage && !result->has_stuck_loop)
+        saved_code.keep(code, grade_of(&request), result);
     self->activity = outer;
     int64_t elapsed = stats_timer_stop(&timer);
     if (code)
-        stats_count_compilation(request->tier, result->il_size, code->size, elapsed);
+        stats_count_compilation(request.tier, result->il_size, code->size, elapsed);
     return code;
+}
+
+/* `result` keeps only its flags, since the scratch memory is gone. */
+static const Code *compile(const JitRequest *request, JitResult *result, Error *err)
+{
+    Arena scratch = arena_open();
+    const Code *code = compile_in(&scratch, *request, result, err);
+    arena_close(&scratch);
+    return code;
+}
+
+static LinkedCode link_saved(Method *method, GradeSet grades)
+{
+    if (!saved_code.link)
+        return (LinkedCode){0};
+    Mutator *self = &thread_self()->mutator;
+    Activity outer = self->activity;
+    self->activity = ACTIVITY_COMPILING;
+    LinkedCode linked = saved_code.link(method, grades);
+    self->activity = outer;
+    return linked;
 }
 
 static _Noreturn void fail_internally(Method *method, const Error *err)
@@ -91,16 +132,31 @@ static const Code *try_compile(const JitRequest *request)
         return code;
     if (err.kind == ERR_INTERNAL && options.verify_jit)
         fail_internally(request->method, &err);
-    Thread *self = thread_self();
-    thread_enter_managed(self);
-    exception_discard(self, &err);
-    thread_enter_native(self);
+    exception_forget(&err);
     return NULL;
 }
 
 static const Code *try_optimize(Method *method)
 {
     return try_compile(&(JitRequest){.method = method, .tier = TIER_OPTIMIZED});
+}
+
+Linkage tiering_compile_ahead(Arena *scratch, Method *method)
+{
+    JitRequest request = {.method = method, .tier = TIER_BASELINE};
+    if (jit_may_optimize(method))
+        request = (JitRequest){.method = method, .tier = TIER_OPTIMIZED, .counters = &method_state(method)->counters};
+    Error err;
+    error_clear(&err);
+    JitResult result = {0};
+    bool compiled = compile_in(scratch, request, &result, &err);
+    exception_forget(&err);
+    return compiled && result.has_linkage ? result.linkage : (Linkage){0};
+}
+
+static bool is_final(const Code *code)
+{
+    return code->tier == TIER_OPTIMIZED && !code->is_provisional;
 }
 
 /* The caller holds the lock. The cell comes first, so that whoever sees `code` can call through it. */
@@ -122,12 +178,23 @@ static int32_t calls_until(const MethodState *state, int32_t usual)
     return stress ? (int32_t)jit_stress_draw(&stress, (uint32_t)usual) % 8 : usual;
 }
 
+static int32_t first_calls(const MethodState *state, const Code *code, bool wants_profile)
+{
+    if (!code->is_provisional)
+        return calls_until(state, wants_profile ? CALLS_UNTIL_PROFILE : CALLS_UNTIL_OPTIMIZED);
+    if (options.tiers != TIERS_TIERED)
+        return NEVER;
+    return wants_profile ? PROVISIONAL_CALLS_UNTIL_PROFILE : PROVISIONAL_CALLS_UNTIL_OPTIMIZED;
+}
+
 static void publish_first(MethodState *state, const Code *code, bool wants_profile)
 {
-    int32_t calls = calls_until(state, wants_profile ? CALLS_UNTIL_PROFILE : CALLS_UNTIL_OPTIMIZED);
+    int32_t calls = first_calls(state, code, wants_profile);
     mutex_lock(&lock);
     if (!state->code) {
         state->stage = wants_profile ? STAGE_AWAITS_PROFILE : STAGE_AWAITS_OPTIMIZER;
+        if (options.tiers != TIERS_TIERED)
+            state->stage = STAGE_SETTLED;
         count_calls(state, calls);
         redirect(state, code);
     }
@@ -137,7 +204,7 @@ static void publish_first(MethodState *state, const Code *code, bool wants_profi
 static void publish_better(MethodState *state, const Code *code)
 {
     mutex_lock(&lock);
-    if (code && state->code->tier != TIER_OPTIMIZED)
+    if (code && !is_final(state->code))
         redirect(state, code);
     mutex_unlock(&lock);
 }
@@ -160,14 +227,22 @@ static const Code *compile_by_policy(Method *method, JitResult *result, Error *e
     return optimized ? optimized : baseline;
 }
 
+static GradeSet first_grades(Method *method)
+{
+    bool must_optimize =
+        options.tiers == TIERS_OPTIMIZED_ONLY || method->impl_attributes & IMPL_ATTR_AGGRESSIVE_OPTIMIZATION;
+    return must_optimize && jit_may_optimize(method) ? 1u << GRADE_OPTIMIZED | 1u << GRADE_PROVISIONAL : ~0u;
+}
+
 bool tiering_compile_first(Method *method, Error *err)
 {
     if (method->is_open)
         return error_set(err, ERR_INVALID_OPERATION, OPEN_METHOD_MESSAGE);
     if (method->kind == METHOD_KIND_DEFINED && !class_init_module(method->module, err))
         return false;
-    JitResult result = {0};
-    const Code *code = compile_by_policy(method, &result, err);
+    LinkedCode linked = link_saved(method, first_grades(method));
+    JitResult result = {.wants_profile = linked.wants_profile};
+    const Code *code = linked.code ? linked.code : compile_by_policy(method, &result, err);
     if (!code && err->kind == ERR_INTERNAL)
         fail_internally(method, err);
     if (code)
@@ -296,8 +371,25 @@ static void enqueue(MethodState *state)
 static void start_profiling(MethodState *state)
 {
     JitRequest request = {.method = state->counters.method, .counters = &state->counters, .record_profile = true};
-    publish_better(state, try_compile(&request));
-    count_calls(state, calls_until(state, CALLS_UNTIL_OPTIMIZED));
+    int32_t calls = state->code->is_provisional ? PROVISIONAL_CALLS_UNTIL_OPTIMIZED : CALLS_UNTIL_OPTIMIZED;
+    const Code *saved = link_saved(request.method, 1u << GRADE_PROFILING).code;
+    publish_better(state, saved ? saved : try_compile(&request));
+    count_calls(state, calls_until(state, calls));
+}
+
+static void move_up(MethodState *state)
+{
+    /* What an image's optimized code assumes may have come true since the first call. */
+    const Code *saved = state->stage == STAGE_SETTLED ? NULL : link_saved(state->counters.method, 1u << GRADE_OPTIMIZED).code;
+    uint32_t stage = STAGE_AWAITS_PROFILE;
+    if (saved) {
+        state->stage = STAGE_SETTLED;
+        publish_better(state, saved);
+    } else if (atomic_compare_exchange_strong(&state->stage, &stage, STAGE_AWAITS_OPTIMIZER)) {
+        start_profiling(state);
+    } else {
+        enqueue(state);
+    }
 }
 
 uintptr_t helper_tier_up(uintptr_t counters, MAYBE_UNUSED uintptr_t unused, MAYBE_UNUSED Error *err)
@@ -307,11 +399,7 @@ uintptr_t helper_tier_up(uintptr_t counters, MAYBE_UNUSED uintptr_t unused, MAYB
     int saved_errno = errno;
     Thread *self = thread_self();
     thread_enter_native(self);
-    uint32_t stage = STAGE_AWAITS_PROFILE;
-    if (atomic_compare_exchange_strong(&state->stage, &stage, STAGE_AWAITS_OPTIMIZER))
-        start_profiling(state);
-    else
-        enqueue(state);
+    move_up(state);
     thread_enter_managed(self);
     errno = saved_errno;
     return 0;

@@ -2,6 +2,7 @@
  *
  *   first call -> baseline -> (warm) -> baseline that records a profile -> (hot) -> optimized, in the background
  *
+ * Before each step an image is asked (vm/saved_code.h). Its provisional code takes the place of the first baseline code.
  * A long loop does not wait for that: it continues in a replacement, compiled on the spot.
  * Guarantees:
  *  - A method's cell only ever moves to better code. Of racing first compilations, the first to finish wins.
@@ -15,6 +16,10 @@
 
 /* In MODE_NATIVE. */
 MAY_GC MUST_USE bool tiering_compile_first(Method *method, Error *err);
+
+/* Compiles the best code that is right in any process, for SavedCodeCallbacks.keep alone: nothing will call it. The
+ * linkage is in the arena, and is empty on failure. In MODE_NATIVE. */
+MAY_GC Linkage tiering_compile_ahead(Arena *scratch, Method *method);
 
 /* Whether this is the optimizer's thread, which must not run a program's initializers. */
 bool tiering_is_background_thread(void);

@@ -25,7 +25,7 @@ void fuzz_start_runtime(bool starts_corelib)
         fatal("CLARET_FUZZ_DRIVER is not set: start this program through tests/tools/fuzz.py");
     arena = arena_open();
     Error err;
-    if (!application_resolve(&arena, driver, &application, &err) || !runtime_start(&application.properties, &err))
+    if (!application_resolve(&arena, driver, &application, &err) || !runtime_start(&application, &err))
         fatal("%s", err.message);
     if (starts_corelib)
         runtime_start_corelib(&application.properties);

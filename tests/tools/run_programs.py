@@ -19,6 +19,7 @@ import resource
 import shlex
 import subprocess
 import sys
+import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,6 +31,7 @@ PROGRAMS = ROOT / "tests" / "programs"
 DIRECTIVE = re.compile(r"^// (exit|stderr|args|env|build|stress|stock): (.*)$", re.MULTILINE)
 MODES: dict[str, list[str]] = {
     "tiered": [],
+    "cached": [],  # the second of two runs that share a cache
     "baseline": ["--tier=baseline"],
     "optimized": ["--tier=optimized", "--verify-jit"],
     "stress": ["--gc-stress=alloc", "--verify-heap"],
@@ -61,13 +63,19 @@ class Program:
         sources = [self.source, *sorted(PROGRAMS.glob("support/*.cs"))]
         return sdk.build(sources, folder, optimize=self.values("build") != ["debug"])
 
-    def run(self, runtime: list[str], assembly: Path, timeout: float) -> Outcome:
+    def run(self, runtime: list[str], assembly: Path, timeout: float, **variables: str) -> Outcome:
         command = [*runtime, str(assembly), *shlex.split(" ".join(self.values("args")))]
-        environment = sdk.clean_environment() | dict(setting.split("=", 1) for setting in self.values("env"))
+        variables |= dict(setting.split("=", 1) for setting in self.values("env"))
+        environment = sdk.clean_environment() | variables
         result = subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, capture_output=True,
                                 encoding="utf-8", errors="replace", timeout=timeout)
         status = result.returncode if result.returncode >= 0 else 128 - result.returncode
         return Outcome(status, result.stdout, result.stderr)
+
+    def run_cached(self, runtime: list[str], assembly: Path, timeout: float, **variables: str) -> Outcome:
+        with tempfile.TemporaryDirectory() as cache:
+            self.run(runtime, assembly, timeout, XDG_CACHE_HOME=cache, **variables)
+            return self.run(runtime, assembly, timeout, XDG_CACHE_HOME=cache, **variables)
 
     def complaints(self, outcome: Outcome) -> list[str]:
         expected = self.expected.read_text(encoding="utf-8").splitlines()
@@ -100,7 +108,8 @@ def check(program: Program, label: str, runtime: list[str], options: argparse.Na
     assembly = program.build(options.build / "programs")
     start = time.monotonic()
     try:
-        outcome = program.run(runtime, assembly, options.timeout)
+        run = program.run_cached if label == "cached" else program.run
+        outcome = run(runtime, assembly, options.timeout)
         if options.write:
             program.expected.write_text(outcome.stdout, encoding="utf-8")
         complaints = program.complaints(outcome)

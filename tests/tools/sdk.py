@@ -72,10 +72,10 @@ def build(sources: Sequence[Path], folder: Path, optimize: bool = True) -> Path:
 
 
 def clean_environment() -> dict[str, str]:
-    """This process's environment without the settings that would change what a test prints."""
+    """This process's environment without the settings that would change what a test prints, and with no cache."""
     settings = ("DOTNET_", "COMPlus_", "CLARET_OPTIONS", "LC_", "LANG")
     environment = {name: value for name, value in os.environ.items() if not name.startswith(settings)}
-    return environment | {"DOTNET_ROOT": str(dotnet().parent), "LC_ALL": "C.UTF-8"}
+    return environment | {"DOTNET_ROOT": str(dotnet().parent), "LC_ALL": "C.UTF-8", "XDG_CACHE_HOME": os.devnull}
 
 
 if __name__ == "__main__":

@@ -44,6 +44,9 @@ static void add_file(Arena *arena, const ArchiveEntry *entry, int container, App
                                   .offset = entry->offset,
                                   .size = entry->size,
                                   .deflated_size = entry->deflated_size});
+    Error ignored;
+    if (entry->kind == ENTRY_IMAGE && !file_map(path, &application->image, &ignored))
+        application->image = (Bytes){0};
     if (entry->kind == ENTRY_MAIN)
         application->path = path;
     if (entry->kind == ENTRY_MAIN || entry->kind == ENTRY_ASSEMBLY)
@@ -69,7 +72,7 @@ static bool add_entries(Arena *arena, int container, Application *application, O
 bool published_resolve(Arena *arena, const char *path, Application *application, Options *baked, Error *err)
 {
     int container = open(path, O_RDONLY | O_CLOEXEC);
-    *application = (Application){.executable = container >= 0 ? path_resolve(arena, path) : NULL};
+    *application = (Application){.is_published = true, .executable = container >= 0 ? path_resolve(arena, path) : NULL};
     if (!application->executable)
         return error_set(err, ERR_FILE_LOAD, "cannot read %s: %s", path, strerror(errno));
     application->folder = path_folder(arena, application->executable);

@@ -32,7 +32,7 @@ static void emit_data(Emitter *emitter)
     x64_nops(code, -x64_offset(code) % sizeof(uint64_t));
     VECTOR_EACH(constant, &emitter->constants) {
         x64_bind(code, constant->label);
-        x64_data(code, &constant->bits, sizeof constant->bits);
+        x64_word(code, constant->bits);
     }
     VECTOR_EACH(table, &emitter->jump_tables)
         emit_jump_table(emitter, table);
@@ -76,6 +76,7 @@ bool backend_generate(IrFunction *function, Code *code, Journal *journal, Error 
 {
     size_t expected_size = (size_t)function->inst_count * EXPECTED_BYTES_PER_INSTRUCTION + EXPECTED_FIXED_BYTES;
     Emitter emitter = {.code = x64_open(function->arena, expected_size, function->block_count)};
+    emitter.code.wide_fields = function->references ? &function->references->fields : NULL;
     if (!codegen_open(&emitter.gen, function, err))
         return false;
     if (function->tier == TIER_BASELINE)
