@@ -1,5 +1,6 @@
 /* Recognises CoreLib's intrinsic methods, by name the first time and by row after that. */
 #include "jit/import/intrinsics.h"
+#include "jit/import/target.h"
 #include "jit/import/vector_methods.h"
 #include "types/assembly.h"
 #include "types/known.h"
@@ -18,9 +19,15 @@ static INTRINSIC_HANDLER(give_zero)
     return give_scalar(im, build_integer(im, ir_value_type(shape_scalar(call->signature->return_type)), 0));
 }
 
-/* No instruction set is offered, so programs take their portable paths. */
-static INTRINSIC_HANDLER(missing_instruction)
+static INTRINSIC_HANDLER(answer_support_query)
 {
+    return give(im, value_boolean(im, target_supports_class(call->method->owner)));
+}
+
+static INTRINSIC_HANDLER(expand_instruction)
+{
+    if (target_supports_class(call->method->owner))
+        return target_expand_instruction(im, call);
     Type *type = call->signature->return_type;
     lower_throw_message(im, ERR_PLATFORM_NOT_SUPPORTED, "");
     if (!is_void(type))
@@ -39,8 +46,8 @@ typedef struct Intrinsic {
 enum { ROW_UNKNOWN, ROW_ORDINARY, ROW_SUPPORT_QUERY, ROW_INSTRUCTION, ROW_VECTOR, FIRST_NAMED_ROW };
 
 static const Intrinsic intrinsics[] = {
-    [ROW_SUPPORT_QUERY] = {.handler = give_zero},
-    [ROW_INSTRUCTION] = {.handler = missing_instruction},
+    [ROW_SUPPORT_QUERY] = {.handler = answer_support_query},
+    [ROW_INSTRUCTION] = {.handler = expand_instruction},
     [ROW_VECTOR] = {.handler = expand_vector_method},
 #define INTRINSIC(...) {__VA_ARGS__},
 #include "jit/import/intrinsics.def"
@@ -49,12 +56,17 @@ static const Intrinsic intrinsics[] = {
 
 _Static_assert(COUNT_OF(intrinsics) <= UINT8_MAX, "a row is remembered in a byte");
 
+Type *outermost_type(Type *type)
+{
+    Error ignored;
+    while (type && type_enclosing_token(type))
+        type = type_from_definition(type->module, type_enclosing_token(type), &ignored);
+    return type;
+}
+
 static bool is_instruction_set(Type *type)
 {
-    Token enclosing = type_enclosing_token(type);
-    Error ignored;
-    if (enclosing)
-        type = type_from_definition(type->module, enclosing, &ignored);
+    type = outermost_type(type);
     return type && strncmp(type->name_space, INSTRUCTION_SET_NAMESPACE, sizeof INSTRUCTION_SET_NAMESPACE - 1) == 0;
 }
 

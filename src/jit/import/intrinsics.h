@@ -8,7 +8,10 @@ typedef bool IntrinsicHandler(Importer *im, Call *call, int variant);
 
 enum { OFFSET_ELEMENTS = 1, OFFSET_BACKWARD = 2 };
 enum { QUESTION_VALUE_TYPE, QUESTION_ENUM, QUESTION_PRIMITIVE, QUESTION_GENERIC };
-enum { BITS_LOGARITHM, BITS_LEADING_ZEROS, BITS_TRAILING_ZEROS };
+enum { BITS_LOGARITHM, BITS_LEADING_ZEROS, BITS_TRAILING_ZEROS, BITS_SET };
+
+/* intrinsics.c. Null if a type around it does not load. */
+Type *outermost_type(Type *type);
 
 /* intrinsics_memory.c */
 IntrinsicHandler offset_pointer, reinterpret_pointer, compare_pointers, pointer_distance, reinterpret_value, read_value,
@@ -22,8 +25,8 @@ IntrinsicHandler size_of_argument, argument_holds_pointers, argument_is_bitwise_
     hash_enum_as_number;
 
 /* intrinsics_numbers.c */
-IntrinsicHandler float_unary, reciprocal, multiply_add, convert_to_integer, choose_integer, multiply_wide, count_bits,
-    swap_bytes;
+IntrinsicHandler float_unary, float_instruction, reciprocal, multiply_add, convert_to_integer, choose_number,
+    multiply_wide, count_bits, swap_bytes;
 
 #define INTRINSIC_HANDLER(name) bool name(Importer *im MAYBE_UNUSED, Call *call MAYBE_UNUSED, int variant MAYBE_UNUSED)
 

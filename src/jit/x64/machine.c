@@ -3,6 +3,7 @@
 #include "jit/x64/machine.h"
 
 #include "jit/x64/emitter.h"
+#include "jit/x64/guards.h"
 #include "os/cpu.h"
 
 #include <string.h>
@@ -284,6 +285,7 @@ static void emit_copies(Assembly *assembly, const IrInst *selector)
     x64_op(code, X64_LEA, 8, ADDRESS_SCRATCH, x64_at_label(first));
     x64_binary(code, X64_ADD, 8, target, x64_register(ADDRESS_SCRATCH));
     place_inputs(assembly);
+    emit_untracked_prefix(assembly->emitter);
     x64_unary(code, X64_JMP, 4, target);
     x64_bind(code, first);
     uint32_t done = x64_offset(code) + ((last + 1) << COPY_SIZE_BITS);

@@ -131,34 +131,3 @@ void x64_simd(Assembler *code, const X64SimdInsn *insn);
 
 /* Between vector registers, or one of them and memory of any alignment. */
 void x64_vector_move(Assembler *code, unsigned width, X64Operand to, X64Operand from);
-
-/* Rows by what they do: jit/x64/simd_operations.def. */
-typedef enum SimdLane {
-    LANE_I8,
-    LANE_U8,
-    LANE_I16,
-    LANE_U16,
-    LANE_I32,
-    LANE_U32,
-    LANE_I64,
-    LANE_U64,
-    LANE_F32,
-    LANE_F64,
-    LANE_COUNT
-} SimdLane;
-
-typedef enum SimdOperation {
-#define BY_SIGN(name, ...) OPERATION_##name,
-#include "jit/x64/simd_operations.def"
-#undef BY_SIGN
-    OPERATION_COUNT
-} SimdOperation;
-
-static inline unsigned simd_lane_size(SimdLane lane)
-{
-    return lane < LANE_F32 ? 1u << lane / 2 : lane == LANE_F32 ? 4 : 8;
-}
-
-/* SIMD_NONE if no processor has one instruction for it; from simd_find, also if this one has none. */
-X64Simd simd_row_for(SimdOperation operation, SimdLane lane);
-X64Simd simd_find(SimdOperation operation, SimdLane lane, unsigned width);

@@ -37,14 +37,6 @@ const SimdRow simd_rows[SIMD_COUNT] = {
 #undef SIMD
 };
 
-static const uint16_t operations[OPERATION_COUNT][LANE_COUNT] = {
-#define BY_SIGN(name, i8, u8, i16, u16, i32, u32, i64, u64, f32, f64) \
-    {SIMD_##i8,  SIMD_##u8,  SIMD_##i16, SIMD_##u16, SIMD_##i32,      \
-     SIMD_##u32, SIMD_##i64, SIMD_##u64, SIMD_##f32, SIMD_##f64},
-#include "jit/x64/simd_operations.def"
-#undef BY_SIGN
-};
-
 const char *simd_name(X64Simd row)
 {
     /* Arrays rather than pointers, which the loader would have to relocate. */
@@ -100,15 +92,4 @@ unsigned simd_memory_size(X64Simd row, unsigned width)
 unsigned simd_broadcast_size(X64Simd row)
 {
     return simd_rows[row].w == BIT_W0 ? 4 : 8;
-}
-
-X64Simd simd_row_for(SimdOperation operation, SimdLane lane)
-{
-    return operations[operation][lane];
-}
-
-X64Simd simd_find(SimdOperation operation, SimdLane lane, unsigned width)
-{
-    X64Simd row = simd_row_for(operation, lane);
-    return simd_has(row, width) ? row : SIMD_NONE;
 }

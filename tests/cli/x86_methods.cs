@@ -1,0 +1,265 @@
+// Calls every method of the System.Runtime.Intrinsics.X86 classes on seeded inputs, and prints what came of each, for
+// comparison with the stock runtime. An argument is a pattern for the names of the classes, or `support` to print only
+// which are supported.
+using System;
+using System.Collections.Generic;
+using System.Diagnostics.CodeAnalysis;
+using System.Linq;
+using System.Reflection;
+using System.Reflection.Emit;
+using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
+using System.Runtime.Intrinsics.X86;
+using System.Text;
+using System.Text.RegularExpressions;
+
+// Otherwise each method would cost one more compilation, of a stub to invoke it.
+AppContext.SetSwitch("Switch.System.Reflection.ForceInterpretedInvoke", true);
+const BindingFlags Declared = BindingFlags.Public | BindingFlags.Static | BindingFlags.DeclaredOnly;
+var report = new StringBuilder();
+foreach (Type isa in typeof(Sse).Assembly.GetExportedTypes().OrderBy(type => type.FullName, StringComparer.Ordinal))
+{
+    if (isa.Namespace != typeof(Sse).Namespace || isa.IsEnum)
+        continue;
+    string name = isa.FullName[(isa.Namespace.Length + 1)..];
+    bool isSupported = (bool)isa.GetProperty("IsSupported", Declared).GetValue(null);
+    report.AppendLine($"{name}.IsSupported {isSupported}");
+    if (args.Length > 0 && !Regex.IsMatch(name, args[0]))
+        continue;
+    IEnumerable<MethodInfo> methods = isa.GetMethods(Declared).Where(method => !method.IsSpecialName);
+    foreach (MethodInfo method in methods.OrderBy(method => method.MetadataToken).Take(isSupported ? int.MaxValue : 1))
+        report.AppendLine($"{name}.{new Trial(method).Run()}");
+    Console.Write(report);
+    report.Clear();
+}
+Console.Write(report);
+
+sealed unsafe class Trial(MethodInfo method)
+{
+    const int Slot = 64, Rounds = 12, MemorySize = 1024;
+
+    // How compiled code comes by the arguments of a call.
+    enum Source { Memory, Locals, LocalsPastCall, VariableImmediate, LocalsForLastTime }
+
+    static readonly int SourceCount = Enum.GetValues<Source>().Length;
+    static readonly double[] Specials = [0.0, -0.0, 0.5, -2.5, 3e9, -1e19, 1e-40, double.PositiveInfinity, double.NaN];
+    static readonly byte* Inputs = (byte*)NativeMemory.AlignedAlloc(8 * Slot, Slot);
+    static readonly byte* Outputs = (byte*)NativeMemory.AlignedAlloc(8 * Slot, Slot);
+    static readonly byte* Memory = (byte*)NativeMemory.AlignedAlloc(MemorySize, Slot);
+
+    readonly ParameterInfo[] parameters = method.GetParameters();
+    readonly Type result = method.ReturnType;
+    readonly bool isGather = method.Name.StartsWith("Gather", StringComparison.Ordinal);
+    readonly SortedSet<string> exceptions = new(StringComparer.Ordinal);
+    bool usesMemory;
+    ulong state;
+    ulong hash;
+
+    public string Run()
+    {
+        string signature = $"{method.Name}({string.Join(", ", parameters.Select(p => Describe(p.ParameterType)))})";
+        state = signature.Aggregate(0UL, (seed, letter) => seed * 131 + letter);
+        usesMemory = parameters.Any(parameter => parameter.ParameterType.IsPointer);
+        ulong reflected = Repeat(Invoke);
+        Action compiled = Compile();
+        ulong direct = Repeat(() =>
+        {
+            compiled();
+            for (int i = 0; i < SourceCount; i++)
+                MixResult(Outputs + i * Slot);
+        });
+        return $"{signature} {reflected:x16} {direct:x16} {string.Join(' ', exceptions)}";
+    }
+
+    static string Describe(Type type) => type.IsGenericType ? $"{type.Name[..^2]}<{Lane(type).Name}>" : type.Name;
+
+    static Type Lane(Type type) => type.IsGenericType ? type.GenericTypeArguments[0] : type;
+
+    static int Size(Type type) => type == typeof(void) ? 0 : RuntimeHelpers.SizeOf(type.TypeHandle);
+
+    static bool IsImmediate(ParameterInfo parameter) => parameter.IsDefined(typeof(ConstantExpectedAttribute));
+
+    ulong Next()
+    {
+        state = state * 6364136223846793005 + 1442695040888963407;
+        return state ^ (state >> 29);
+    }
+
+    void Mix(ulong bits) => hash = (hash ^ bits ^ (hash >> 32)) * 0x9e3779b97f4a7c15 + 1;
+
+    // Either input's NaN may come out of an operation that commutes. The all-ones NaN of a comparison is kept apart.
+    void MixResult(byte* bytes)
+    {
+        Type lane = Lane(result);
+        int width = Size(lane);
+        for (int offset = 0, size = Size(result); offset < size; offset += width)
+        {
+            ulong bits = *(ulong*)(bytes + offset) & ulong.MaxValue >> (64 - 8 * width);
+            bool isNaN = lane == typeof(float) ? bits != uint.MaxValue && float.IsNaN(*(float*)&bits)
+                : lane == typeof(double) && bits != ulong.MaxValue && double.IsNaN(*(double*)&bits);
+            Mix(isNaN ? 0x7ff8 : bits);
+        }
+    }
+
+    ulong Repeat(Action call)
+    {
+        hash = 0;
+        for (int round = 0; round < Rounds; round++)
+        {
+            for (int i = 0; i < parameters.Length; i++)
+                Fill(parameters[i], Inputs + i * Slot, round);
+            for (int offset = 0; usesMemory && offset < MemorySize; offset += 8)
+                *(ulong*)(Memory + offset) = Next();
+            try
+            {
+                call();
+            }
+            catch (Exception exception)
+            {
+                exceptions.Add(exception.GetType().Name);
+                Mix((ulong)exception.HResult);
+            }
+            for (int offset = 0; usesMemory && offset < MemorySize; offset += 8)
+                Mix(*(ulong*)(Memory + offset));
+        }
+        return hash;
+    }
+
+    byte Immediate(ParameterInfo parameter, bool mayBeInvalid)
+    {
+        ulong random = Next() >> 8;
+        if (parameter.ParameterType == typeof(FloatRoundingMode))
+            return (byte)(8 + random % 4);
+        if (mayBeInvalid)
+            return (byte)random;
+        if (isGather)
+            return (byte)(1 << (int)(random % 4));
+        int most = Convert.ToInt32(parameter.GetCustomAttribute<ConstantExpectedAttribute>().Max ?? 255);
+        return (byte)((random >> 9) % 2 == 0 ? random % 16 : random % (ulong)(most + 1));
+    }
+
+    void Fill(ParameterInfo parameter, byte* slot, int round)
+    {
+        Type type = parameter.ParameterType;
+        if (type.IsPointer)
+        {
+            int misalignment = method.Name.Contains("Aligned") ? 0 : round;
+            *(byte**)slot = round == Rounds - 1 && !method.Name.Contains("Mask") ? null : Memory + MemorySize / 2 + misalignment;
+            return;
+        }
+        if (IsImmediate(parameter))
+        {
+            *slot = Immediate(parameter, round == Rounds - 2);
+            return;
+        }
+        Type lane = Lane(type);
+        int width = Size(lane);
+        for (int offset = 0, size = Size(type); offset < size; offset += width)
+            *(ulong*)(slot + offset) = isGather && parameter.Name == "index" ? Next() % 60 - (round == Rounds - 1 ? 0UL : 30) : LaneBits(lane, width, round);
+        // A shift by a vector takes its count from all of the low 64 bits.
+        if (parameter.Name == "count" && round % 4 == 1 && !method.Name.EndsWith("Variable", StringComparison.Ordinal))
+            new Span<byte>(slot + 1, 7).Clear();
+        // Other leaves differ from one core to the next.
+        if (method.Name == "CpuId")
+            *(int*)slot = 0;
+    }
+
+    // Rounds take turns: arbitrary values, small ones, edge cases, and ones that are often equal.
+    ulong LaneBits(Type lane, int width, int round)
+    {
+        ulong random = Next(), top = 1UL << (width * 8 - 1);
+        if (lane != typeof(float) && lane != typeof(double))
+        {
+            return (round % 4) switch
+            {
+                0 => random,
+                1 => random % 40,
+                2 => (random & 4) == 0 ? top - random % 2 : 1 - random % 4,
+                _ => random % 3,
+            };
+        }
+        double value = (round % 4) switch
+        {
+            0 => (int)random / 4099.0,
+            1 => (sbyte)random / 4.0,
+            2 => Specials[random % (ulong)Specials.Length],
+            _ => random % 3,
+        };
+        return width == 4 ? BitConverter.SingleToUInt32Bits((float)value) : BitConverter.DoubleToUInt64Bits(value);
+    }
+
+    void Invoke()
+    {
+        object[] arguments = new object[parameters.Length];
+        for (int i = 0; i < arguments.Length; i++)
+        {
+            Type type = parameters[i].ParameterType;
+            arguments[i] = RuntimeHelpers.Box(ref Inputs[i * Slot], (type.IsPointer ? typeof(nint) : type).TypeHandle);
+        }
+        object value = method.Invoke(null, BindingFlags.DoNotWrapExceptions, null, arguments, null);
+        if (value != null)
+            Unsafe.CopyBlock(ref *Outputs, ref Unsafe.As<StrongBox<byte>>(value).Value, (uint)Size(result));
+        MixResult(Outputs);
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static void Interrupt()
+    {
+    }
+
+    // One call for each Source, so that operands are in memory, in registers and in spill slots.
+    Action Compile()
+    {
+        var caller = new DynamicMethod(method.Name, null, [typeof(byte*), typeof(byte*)], typeof(Trial));
+        ILGenerator il = caller.GetILGenerator();
+        LocalBuilder[] locals = Array.ConvertAll(parameters, parameter => il.DeclareLocal(parameter.ParameterType));
+        foreach (Source source in Enum.GetValues<Source>())
+        {
+            for (int i = 0; source == Source.Locals && i < locals.Length; i++)
+            {
+                EmitLoad(il, i);
+                il.Emit(OpCodes.Stloc, locals[i]);
+            }
+            if (source == Source.LocalsPastCall)
+                il.Emit(OpCodes.Call, typeof(Trial).GetMethod(nameof(Interrupt)));
+            EmitCall(il, source, locals);
+        }
+        il.Emit(OpCodes.Ret);
+        var call = caller.CreateDelegate<Caller>();
+        return () => call(Inputs, Outputs);
+    }
+
+    delegate void Caller(byte* inputs, byte* outputs);
+
+    static void EmitSlot(ILGenerator il, OpCode argument, int index)
+    {
+        il.Emit(argument);
+        il.Emit(OpCodes.Ldc_I4, index * Slot);
+        il.Emit(OpCodes.Add);
+    }
+
+    void EmitLoad(ILGenerator il, int index)
+    {
+        Type type = parameters[index].ParameterType;
+        EmitSlot(il, OpCodes.Ldarg_0, index);
+        il.Emit(OpCodes.Ldobj, type.IsPointer ? typeof(nint) : type);
+    }
+
+    void EmitCall(ILGenerator il, Source source, LocalBuilder[] locals)
+    {
+        if (result != typeof(void))
+            EmitSlot(il, OpCodes.Ldarg_1, (int)source);
+        for (int i = 0; i < parameters.Length; i++)
+        {
+            if (IsImmediate(parameters[i]) && source != Source.VariableImmediate)
+                il.Emit(OpCodes.Ldc_I4, (int)Immediate(parameters[i], false));
+            else if (source == Source.Memory)
+                EmitLoad(il, i);
+            else
+                il.Emit(OpCodes.Ldloc, locals[i]);
+        }
+        il.Emit(OpCodes.Call, method);
+        if (result != typeof(void))
+            il.Emit(OpCodes.Stobj, result);
+    }
+}
