@@ -66,10 +66,11 @@ class Profile(unittest.TestCase):
         self.assertRegex(self.result.stderr, r"Program::Inlined +\(profiled.cs:19\)")
 
     def test_no_stack_loses_a_caller_in_a_prolog_or_epilog(self):
-        stacks = self.stacks("compute", "--tier=baseline")
-        self.assertGreater(weight(stacks, "Program::Inlined"), 0)
-        whole = "^Program::Main;Program::Compute;Program::Inlined"
-        self.assertEqual(weight(stacks, "Program::Inlined"), weight(stacks, whole))
+        for guards in ([], ["--shadow-stack=software", "--guard-calls"]):
+            stacks = self.stacks("compute", "--tier=baseline", *guards)
+            self.assertGreater(weight(stacks, "Program::Inlined"), 0)
+            whole = "^Program::Main;Program::Compute;Program::Inlined"
+            self.assertEqual(weight(stacks, "Program::Inlined"), weight(stacks, whole))
 
     def test_stacks_pass_through_native_code_and_filters(self):
         for name, middle in (("callback", "SortNatively;Program::qsort;Program::Compare"),
