@@ -89,6 +89,18 @@ static class Calls
         return sum;
     }
 
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static long Total(Item item, Func<int, int> map)
+    {
+        long sum = 0;
+        foreach (int number in Numbers)
+            sum += map(number) + item.Price();
+        return sum;
+    }
+
+    [Kernel("unswitch")]
+    public static long OneReceiver() => Total(items[0], weigh);
+
     [Kernel("statics")]
     public static long ReadOnlyDivisor()
     {

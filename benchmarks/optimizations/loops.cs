@@ -50,6 +50,16 @@ static class Loops
         return output[9];
     }
 
+    [Kernel("steps")]
+    public static long CounterReadLate()
+    {
+        int[] numbers = Numbers;
+        for (int i = 0; i < numbers.Length - 1; i++)
+            if (numbers[i + 1] == ~i)
+                return 0;
+        return 1;
+    }
+
     [Kernel("flatten")]
     public static long FewTrips()
     {
@@ -134,17 +144,10 @@ static class Loops
         return Count;
     }
 
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static long Walk(long depth, long a, long b, long c, long d, long e) =>
+        depth == 0 ? a + b + c + d + e : Walk(depth - 1, a + 1, b + 2, c + 3, d + 4, e + 5);
+
     [Kernel("coalesce")]
-    public static long RotatingState()
-    {
-        long a = 1, b = 2, c = 3, d = 4;
-        foreach (int number in Numbers)
-        {
-            if (number >= 0)
-                (a, b, c, d) = (a + number, b ^ number, c - number, d + 1);
-            else
-                (a, b, c, d) = (d, c / number, b, a);
-        }
-        return a + b + c + d;
-    }
+    public static long ArgumentsInPlace() => Walk(Count, 1, 2, 3, 4, 5);
 }

@@ -1,5 +1,6 @@
 /* Instance and static fields, and the class initialisation that guards them (ECMA-335 II.10.5.3). */
 #include "jit/import/importer.h"
+#include "jit/switches.h"
 #include "types/known.h"
 #include "types/loader.h"
 
@@ -22,7 +23,7 @@ static bool is_initialized(Importer *im, Type *type)
 
 void lower_class_init(Importer *im, Type *type)
 {
-    if (is_initialized(im, type))
+    if (!type_class_constructor(type) || (!jit_is_off(SWITCH_INITIALIZED) && is_initialized(im, type)))
         return;
     if (!type_load(type, LOAD_FULL, im->err)) {
         fail(im);
@@ -142,7 +143,7 @@ static Value load_static(Importer *im, Field *field, Type *type)
         field == known_field(&FIELD_IS_LITTLE_ENDIAN))
         return value_boolean(im, true);
     bool is_constant = im->optimizing && !im->is_neutral && field->kind == FIELD_KIND_STATIC &&
-                       field_is_read_only(field) && is_initialized(im, field->owner);
+                       field_is_read_only(field) && !jit_is_off(SWITCH_STATICS) && is_initialized(im, field->owner);
     Place place = static_place(im, field);
     if (is_constant && !im->failed)
         return load_constant_static(im, field, place, type);

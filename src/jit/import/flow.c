@@ -1,6 +1,7 @@
 /* Walks the reachable IL blocks, and carries the evaluation stack along their edges. */
 #include "jit/import/importer.h"
 #include "jit/ir/fold.h"
+#include "jit/switches.h"
 
 /* A profile with fewer runs than this says too little. */
 enum { TRUSTED_RUNS = 8, GUESSED_LOOP_TRIPS = 8 };
@@ -139,11 +140,16 @@ static void restore_stack(Importer *im, const BlockState *state)
     }
 }
 
+static const MethodProfile *counted_profile(const Unit *unit)
+{
+    return unit->profile && !jit_is_off(SWITCH_PROFILE) ? unit->profile : NULL;
+}
+
 static float block_frequency(const Importer *im, uint32_t number)
 {
     const Unit *unit = im->unit;
     const IlBlock *block = &unit->scan.blocks[number];
-    const MethodProfile *profile = unit->profile;
+    const MethodProfile *profile = counted_profile(unit);
     if (block->throws)
         return 0;
     if (profile && profile->block_runs[number])
@@ -218,7 +224,7 @@ void flow_import_from(Importer *im, uint32_t offset)
 static float taken_probability(const Importer *im, uint32_t target)
 {
     const Unit *unit = im->unit;
-    if (!unit->profile || im->failed || unit->profile->block_runs[unit->block_number] < TRUSTED_RUNS)
+    if (!counted_profile(unit) || im->failed || unit->profile->block_runs[unit->block_number] < TRUSTED_RUNS)
         return -1;
     const uint32_t *runs = unit->profile->block_runs;
     uint32_t taken = block_number_at(unit, target);

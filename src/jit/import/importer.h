@@ -39,7 +39,8 @@ typedef struct Value {
         const struct Value *boxed;
         Type *named_type;
         Field *named_field;
-        Method *named_method; /* also on the scalar that `ldftn` or `ldvirtftn` gives */
+        Method
+            *named_method; /* also on what `ldftn` or `ldvirtftn` gives, and on a delegate that is known to call it */
     };
 } Value;
 
@@ -60,7 +61,7 @@ typedef struct Variable {
     IrLocal *local; /* made on first use */
     bool is_pinned;
     bool is_substituted; /* an inlined method's argument that never changes: `known` is its value */
-    Value known;         /* otherwise only `type` and `is_exact` count, for a variable that is stored once */
+    Value known;         /* otherwise only what it says of the class or delegate counts, if stored once */
 } Variable;
 
 /* Paths that each bring a value of one type, or none, to a common continuation. */
@@ -422,6 +423,7 @@ bool has_loose_padding(Importer *im, Type *type); /* bytes of a struct without p
 void lower_default(Importer *im, Place place, Type *type);
 
 /* intrinsics.c */
+Value value_pieces(const Importer *im, Type *type, IrInst **pieces); /* that were just loaded or received */
 bool is_intrinsic(const Method *method);
 bool try_intrinsic(Importer *im, Call *call);
 

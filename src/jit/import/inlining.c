@@ -2,6 +2,7 @@
  * types fold before its size is judged. If it proves too large, or invalid, all that it added is taken back. */
 #include "jit/import/importer.h"
 #include "jit/stress.h"
+#include "jit/switches.h"
 #include "types/assembly.h"
 
 /* Sizes are in bytes of reachable IL. */
@@ -23,10 +24,20 @@ static const float RARE_FREQUENCY = 0.05f;
 static const float USUAL_FREQUENCY = 0.4f;
 static const float HOT_FREQUENCY = 3;
 
-static int32_t size_limit(const Importer *im, const Method *callee)
+/* Inlining then lets the delegate's method be inlined too, and the delegate and its closure stay out of the heap. */
+static bool passes_known_delegate(const Call *call)
 {
+    for (const Value *argument = call->arguments; argument != call->arguments + call->count; argument++)
+        if (argument->kind == VALUE_SCALAR && argument->inst->type == TY_REF && argument->named_method)
+            return true;
+    return false;
+}
+
+static int32_t size_limit(const Importer *im, const Call *call)
+{
+    const Method *callee = call->method;
     uint32_t used = im->function->inst_count;
-    if (used > REQUESTED_BUDGET)
+    if (used > REQUESTED_BUDGET || jit_is_off(SWITCH_INLINE))
         return 0;
     if (im->function->stress && used < USUAL_BUDGET && jit_stress_draw(&im->function->stress, 2))
         return jit_stress_draw(&im->function->stress, 2) ? REQUESTED_SIZE : 0;
@@ -38,7 +49,7 @@ static int32_t size_limit(const Importer *im, const Method *callee)
         return TRIVIAL_SIZE;
     if (im->frequency < USUAL_FREQUENCY)
         return RARE_SIZE;
-    return im->frequency < HOT_FREQUENCY ? USUAL_SIZE : HOT_SIZE;
+    return im->frequency < HOT_FREQUENCY && !passes_known_delegate(call) ? USUAL_SIZE : HOT_SIZE;
 }
 
 static bool is_candidate(const Importer *im, Method *callee)
@@ -194,7 +205,7 @@ static Value import_callee(Importer *im, Unit *unit, const Call *call)
 bool try_inline(Importer *im, const Call *call, Method *body)
 {
     Unit *caller = im->unit;
-    int32_t limit = size_limit(im, call->method);
+    int32_t limit = size_limit(im, call);
     IlBody il;
     if (im->failed || !is_candidate(im, call->method) || !read_body(im, body, &il) ||
         !is_small_enough(body, &il, limit))

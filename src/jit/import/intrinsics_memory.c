@@ -5,6 +5,8 @@
 
 #include "jit/import/known.def"
 
+#include <string.h>
+
 static Type *generic_argument(const Call *call)
 {
     return call->method->arguments[0];
@@ -195,6 +197,17 @@ INTRINSIC_HANDLER(allocate_string)
     IrInst *string =
         lower_new_array(im, core_types.string, value_as_scalar(im, call->arguments[call->count - 1], TY_I64));
     return give(im, (Value){.is_exact = true, .type = core_types.string, .inst = string});
+}
+
+/* The flag that a load of a span's length has is lost when its local is promoted, so the value gets one at its source.
+ */
+Value value_pieces(const Importer *im, Type *type, IrInst **pieces)
+{
+    bool is_span = type->is_byref_like && type->definition->module == core_types.module &&
+                   (strcmp(type->name, "Span`1") == 0 || strcmp(type->name, "ReadOnlySpan`1") == 0);
+    if (is_span && !im->failed)
+        pieces[1]->flags |= IR_NON_NEGATIVE;
+    return (Value){.kind = VALUE_PIECES, .type = type, .pieces = pieces};
 }
 
 static IrInst *load_span_length(Importer *im, IrInst *span)

@@ -88,7 +88,7 @@ static Value receive_result(Importer *im, Type *type, const IrShape *shape)
     IrInst **pieces = ARENA_ARRAY(im->arena, IrInst *, shape->piece_count);
     for (uint32_t i = 0; i < shape->piece_count; i++)
         pieces[i] = build_result(im, &cursor, shape->pieces[i].type);
-    return (Value){.kind = VALUE_PIECES, .type = type, .pieces = pieces};
+    return value_pieces(im, type, pieces);
 }
 
 /* ECMA-335 forbids a tail call to pass such a pointer, but .NET keeps the frame, and programs rely on that. */

@@ -117,6 +117,7 @@ static void load_variable(Importer *im, uint32_t number)
     if (variable->known.type) {
         value.type = variable->known.type;
         value.is_exact = variable->known.is_exact;
+        value.named_method = variable->known.named_method;
     }
     push(im, value);
 }
@@ -205,7 +206,7 @@ static Value receive_argument(Importer *im, ArgumentCursor *cursor, Variable *va
         pieces[i] = build_parameter(im, shape->pieces[i].type, convention_next_scalar(cursor, shape->pieces[i].type));
     if (variable->type->storage != STORAGE_STRUCT)
         return value_scalar(pieces[0], NULL);
-    return (Value){.kind = VALUE_PIECES, .type = variable->type, .pieces = pieces};
+    return value_pieces(im, variable->type, pieces);
 }
 
 static IrInst *receive_return_buffer(Importer *im)

@@ -121,7 +121,7 @@ Value value_load(Importer *im, Place place, Type *type)
         pieces[i] = build_load(im, place_plus(place, shape->pieces[i].offset), shape->pieces[i].type);
         place.flags &= ~IR_MAY_FAULT;
     }
-    return (Value){.kind = VALUE_PIECES, .type = type, .pieces = pieces};
+    return value_pieces(im, type, pieces);
 }
 
 Value value_of_temporary(Importer *im, IrLocal *local, Type *type)

@@ -1,6 +1,7 @@
 /* Calls whose target depends on an object: virtual, interface and delegate calls. Optimized code makes them direct
  * when it knows the object's class, or behind a test for the targets that the profile saw most. */
 #include "jit/import/importer.h"
+#include "jit/switches.h"
 #include "types/dispatch.h"
 #include "types/known.h"
 #include "types/loader.h"
@@ -115,11 +116,11 @@ typedef struct Guards {
     Join join;
 } Guards;
 
-static void guards_open(Importer *im, Guards *guards, const Call *call)
+static void guards_open(Importer *im, Guards *guards, const Call *call, JitSwitch kind)
 {
     const Unit *unit = im->unit;
     *guards = (Guards){.frequency = im->frequency, .remaining = 1, .join.type = call->signature->return_type};
-    if (!unit->profile || call->is_tail || im->frequency < LEAST_GUARDED_FREQUENCY)
+    if (!unit->profile || call->is_tail || im->frequency < LEAST_GUARDED_FREQUENCY || jit_is_off(kind))
         return;
     uint32_t seen = profile_likely_targets(unit->profile, unit->offset, im->request->method, guards->targets);
     while (guards->count < MIN(seen, MOST_GUARDS) && guards->targets[guards->count].share >= LEAST_GUARDED_SHARE)
@@ -173,7 +174,7 @@ void lower_virtual_call(Importer *im, Call *call)
     if (im->recording)
         counters_record_target(im, table);
     Guards guards;
-    guards_open(im, &guards, call);
+    guards_open(im, &guards, call, SWITCH_GUARDS);
     for (uint32_t i = 0; i < guards.count; i++) {
         Value exact = {.is_exact = true, .type = guards.targets[i].target, .inst = receiver.inst};
         target = find_target(im, exact.type, call->method);
@@ -202,12 +203,19 @@ void lower_delegate_call(Importer *im, Call *call)
 {
     force_arguments(im, call);
     IrInst *delegate = value_as_scalar(im, call->arguments[0], TY_REF);
-    IrInst *cell = build_load(im, delegate_field(delegate, &FIELD_DELEGATE_CELL), TY_I64);
+    Method *known = call->arguments[0].inst == delegate ? call->arguments[0].named_method : NULL;
+    Place cell_field = delegate_field(delegate, &FIELD_DELEGATE_CELL);
+    cell_field.flags |= IR_INVARIANT; /* a delegate never changes once it can be called */
+    IrInst *cell = build_load(im, cell_field, TY_I64);
     call->arguments[0] = value_scalar(build_load(im, delegate_field(delegate, &FIELD_DELEGATE_TARGET), TY_REF), NULL);
+    if (known && !call->is_tail && is_closed_instance(known, call->signature->parameter_count)) {
+        call_directly(im, call, known, call->arguments[0]);
+        return;
+    }
     if (im->recording)
         counters_record_target(im, cell);
     Guards guards;
-    guards_open(im, &guards, call);
+    guards_open(im, &guards, call, SWITCH_DELEGATES);
     for (uint32_t i = 0; i < guards.count; i++) {
         Method *target = jit_runtime->cell_method(guards.targets[i].target);
         /* Another delegate's Invoke would be expanded here again, with this very profile. */
@@ -226,7 +234,8 @@ bool init_closed_delegate(Importer *im, const Call *constructor)
     if (!invoke || constructor->count != 3)
         return false;
     Value function = constructor->arguments[2];
-    if (function.kind != VALUE_SCALAR || !is_closed_instance(function.named_method, method_parameter_count(invoke)))
+    if (function.kind != VALUE_SCALAR || function.inst->type != TY_I64 ||
+        !is_closed_instance(function.named_method, method_parameter_count(invoke)))
         return false;
     if (function.named_method->loader != function.named_method->owner->loader) /* the target does not keep it alive */
         return false;
@@ -235,5 +244,9 @@ bool init_closed_delegate(Importer *im, const Call *constructor)
     build_check(im, IR_NE, target, build_integer(im, TY_REF, 0), ERR_ARGUMENT);
     build_store(im, delegate_field(delegate, &FIELD_DELEGATE_TARGET), TY_REF, target);
     build_store(im, delegate_field(delegate, &FIELD_DELEGATE_CELL), TY_I64, function.inst);
+    /* After `ldvirtftn` the method is only the one that was named. */
+    if (im->optimizing && function.inst->op == IR_POINTER && !may_expand(function.named_method) &&
+        !jit_is_off(SWITCH_DELEGATES))
+        constructor->arguments[0].named_method = function.named_method;
     return true;
 }

@@ -172,6 +172,11 @@ static bool scan_table_attribute(Parser *parser, Draft *draft)
         draft->inst->table = draft->table;
     } else if (draft->table && scan_setting(scanner, "size", &value)) {
         draft->table->base_size = (uint32_t)value;
+    } else if (draft->table && scan_setting(scanner, "references", &value)) {
+        SlotMap *map = arena_allocate(scanner->arena, sizeof(SlotMap) + sizeof(SlotRun));
+        map->run_count = 1;
+        map->runs[0].count = (uint32_t)value; /* the data starts with so many */
+        draft->table->references = map;
     } else if (draft->table && scan_setting(scanner, "flags", &value)) {
         draft->table->flags = (uint32_t)value;
     } else {

@@ -2,18 +2,9 @@
  * Guards test those two in 64 bits, where nothing wraps, and lead to a copy of the loop that lacks the checks. If one
  * fails the original runs, and throws where it should. */
 #include "jit/opt/alias.h"
-#include "jit/opt/counted.h"
-#include "jit/opt/duplicate.h"
+#include "jit/opt/versions.h"
 
-enum { MAX_LOOP_SIZE = 100, BUDGET = 400, MAX_CHECKS = 10, MAX_DEPTH = 4, MAX_FACTOR_BITS = 12 };
-
-typedef struct Clone {
-    CountedLoop counted;
-    IrInst *checks[MAX_CHECKS]; /* bounds checks, and branches that act as one */
-    uint32_t check_count;
-    IrBlockList region;
-    IrBlock *source;
-} Clone;
+enum { MAX_LOOP_SIZE = 100, BUDGET = 400, MAX_DEPTH = 4, MAX_FACTOR_BITS = 12 };
 
 static bool is_small(const IrInst *value)
 {
@@ -81,14 +72,14 @@ static bool can_guard(const Optimizer *opt, const CountedLoop *counted, const Ir
            is_linear(opt, counted, check->inputs[0], 0, &products);
 }
 
-static void find_checks(const Optimizer *opt, Clone *clone)
+static void find_checks(const Optimizer *opt, LoopVersion *version)
 {
-    const Loop *loop = clone->counted.loop;
+    const Loop *loop = version->counted.loop;
     VECTOR_EACH(block, &loop->blocks)
         IR_EACH_INST(*block, inst)
-            if (clone->check_count < MAX_CHECKS && (*block)->frequency * 4 >= loop->header->frequency &&
-                can_guard(opt, &clone->counted, inst))
-                clone->checks[clone->check_count++] = inst;
+            if (version->settled_count < MAX_SETTLED && (*block)->frequency * 4 >= loop->header->frequency &&
+                can_guard(opt, &version->counted, inst))
+                version->settled[version->settled_count++] = (Settled){inst, inst->condition == IR_UGE};
 }
 
 static IrInst *emit(const Guards *guards, IrOp op, IrInst *left, IrInst *right)
@@ -144,70 +135,44 @@ static IrInst *guard_counter(Guards *guards)
 
 static IrInst *guard_length(Guards *guards, IrInst *length)
 {
-    IrFunction *function = guards->opt->function;
-    if (!opt_is_outside(guards->opt, guards->counted->loop, length)) {
-        IrInst *array = opt_guard_value(guards, length->inputs[0]);
-        opt_guard(guards, array, IR_NE, ir_emit_integer(function, guards->end, array->type, 0));
-        length = ir_emit(function, guards->end, IR_LENGTH, TY_I32, array, NULL);
-    }
-    return ir_emit_extend(function, guards->end, TY_I64, TY_U32, opt_guard_value(guards, length));
+    bool is_ready = opt_is_outside(guards->opt, guards->counted->loop, length);
+    length = is_ready ? opt_guard_value(guards, length) : opt_guard_read(guards, length);
+    return ir_emit_extend(guards->opt->function, guards->end, TY_I64, TY_U32, length);
 }
 
-static void add_guards(Optimizer *opt, Clone *clone)
+static void add_guards(Optimizer *opt, LoopVersion *version)
 {
-    Guards guards = opt_open_guards(opt, &clone->counted);
-    IrInst *distance = guard_counter(&guards);
-    for (uint32_t i = 0; i < clone->check_count; i++) {
-        IrInst *index = clone->checks[i]->inputs[0];
-        IrInst *length = guard_length(&guards, clone->checks[i]->inputs[1]);
-        opt_guard(&guards, evaluate(&guards, index, emit_integer(&guards, 0)), IR_ULT, length);
-        opt_guard(&guards, evaluate(&guards, index, distance), IR_ULT, length);
-    }
-    clone->source = guards.end->block;
-    VECTOR_PUSH(&opt->scratch, &clone->region, guards.fallback);
-    VECTOR_EACH(block, &clone->counted.loop->blocks)
-        VECTOR_PUSH(&opt->scratch, &clone->region, *block);
-}
-
-static void copy_without_checks(Duplicator *duplicator, const Clone *clone)
-{
-    duplicator_copy(duplicator, clone->region.items, clone->region.count, clone->source);
-    for (uint32_t i = 0; i < clone->check_count; i++) {
-        IrInst *check = duplicator->copies[clone->checks[i]->id];
-        if (check->op == IR_BRANCH)
-            opt_keep_successor(duplicator->opt, check->block, check->condition == IR_UGE);
-        else
-            ir_remove(check);
+    Guards *guards = &version->guards;
+    *guards = opt_open_guards(opt, &version->counted);
+    IrInst *distance = guard_counter(guards);
+    for (uint32_t i = 0; i < version->settled_count; i++) {
+        const IrInst *check = version->settled[i].test;
+        IrInst *length = guard_length(guards, check->inputs[1]);
+        opt_guard(guards, evaluate(guards, check->inputs[0], emit_integer(guards, 0)), IR_ULT, length);
+        opt_guard(guards, evaluate(guards, check->inputs[0], distance), IR_ULT, length);
     }
 }
 
 bool opt_clone_loops(Optimizer *opt)
 {
     opt_prepare_loops(opt);
-    VECTOR(Clone) clones = {0};
+    VECTOR(LoopVersion) versions = {0};
     uint32_t budget = BUDGET;
     VECTOR_EACH(loop, &opt->loops) {
-        Clone clone = {0};
+        LoopVersion version = {0};
         uint32_t size = opt_loop_size(*loop, MAX_LOOP_SIZE);
         if (size <= MIN(budget, MAX_LOOP_SIZE) && opt_is_long_loop(opt, *loop) &&
-            opt_find_counter(opt, *loop, &clone.counted))
-            find_checks(opt, &clone);
-        if (clone.check_count > 0) {
+            opt_find_counter(opt, *loop, &version.counted))
+            find_checks(opt, &version);
+        if (version.settled_count > 0) {
             budget -= size;
-            VECTOR_PUSH(&opt->scratch, &clones, clone);
+            VECTOR_PUSH(&opt->scratch, &versions, version);
         }
     }
-    if (clones.count == 0)
+    if (versions.count == 0)
         return false;
-    VECTOR_EACH(clone, &clones)
-        add_guards(opt, clone);
-    Duplicator duplicator = duplicator_new(opt);
-    VECTOR_EACH(clone, &clones)
-        VECTOR_EACH(block, &clone->region)
-            duplicator_add(&duplicator, clone->region.items[0], *block);
-    duplicator_prepare(&duplicator);
-    VECTOR_EACH(clone, &clones)
-        copy_without_checks(&duplicator, clone);
-    duplicator_finish(&duplicator);
+    VECTOR_EACH(version, &versions)
+        add_guards(opt, version);
+    opt_make_versions(opt, versions.items, versions.count);
     return true;
 }

@@ -104,6 +104,17 @@ IrInst *opt_guard_value(const Guards *guards, IrInst *value)
     return copy;
 }
 
+IrInst *opt_guard_read(Guards *guards, const IrInst *read)
+{
+    IrFunction *function = guards->opt->function;
+    IrInst *copy = ir_clone(function, read);
+    IrInst *object = copy->inputs[0] = opt_guard_value(guards, read->inputs[0]);
+    opt_guard(guards, object, IR_NE, ir_emit_integer(function, guards->end, object->type, 0));
+    copy->flags &= ~IR_MAY_FAULT;
+    ir_insert(guards->end->block, guards->end, copy);
+    return copy;
+}
+
 IrInst *opt_guard_wide(const Guards *guards, IrInst *value)
 {
     return ir_emit_extend(guards->opt->function, guards->end, TY_I64, TY_I32, opt_guard_value(guards, value));

@@ -49,7 +49,9 @@ Guards opt_open_guards(Optimizer *opt, const CountedLoop *counted);
 void opt_guard(Guards *guards, IrInst *left, IrCondition condition, IrInst *right);
 /* An invariant value of the loop, made available to the guards. */
 IrInst *opt_guard_value(const Guards *guards, IrInst *value);
-/* Likewise for an I32, as a signed I64. */
+/* A copy of a read from an invariant object, behind a test that the object is not null. */
+IrInst *opt_guard_read(Guards *guards, const IrInst *read);
+/* An invariant I32, as a signed I64. */
 IrInst *opt_guard_wide(const Guards *guards, IrInst *value);
 /* Tests that the counter's start, moved on by `distance`, would stay in the loop. */
 void opt_guard_start(Guards *guards, int64_t distance);

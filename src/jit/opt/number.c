@@ -39,7 +39,7 @@ static IrInst *number_load(const Numbering *numbering, IrInst *load)
     Key key = key_of(load);
     if (load->flags & IR_VOLATILE || jit_is_off(SWITCH_LOADS))
         return load;
-    if (load->flags & IR_INVARIANT)
+    if (load->flags & IR_INVARIANT && (load->op != IR_LOAD || ir_base(load)->op != IR_NEW_OBJECT))
         return find_twin(numbering, load, &key);
     Access read = opt_read_of(numbering->history.uses, load);
     const Event *event = opt_history_find(&numbering->history, &read);

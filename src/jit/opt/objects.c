@@ -139,7 +139,7 @@ ObjectSurvey opt_survey_objects(Optimizer *opt)
     IR_EACH_BLOCK(opt->function, block)
         IR_EACH_INST(block, inst)
             for (uint32_t i = 0; inst->op != IR_ADDRESS && i < inst->input_count; i++)
-                if (ir_is_traced(inst->inputs[i]->type))
+                if (inst->inputs[i]->op == IR_ADDRESS || survey.by_id[inst->inputs[i]->id])
                     note_use(opt, &survey, (ObjectUse){.user = inst, .position = i}, is_local_read);
     return survey;
 }

@@ -30,11 +30,14 @@ static const Pass passes[PASS_COUNT] = {
 #undef OPT_PASS
 };
 
-#define AFTER(name) (1u << PASS_##name)
+typedef uint64_t PassSet;
+
+#define ONLY(id) ((PassSet)1 << (id))
+#define AFTER(name) ONLY(PASS_##name)
 
 typedef struct Step {
     PassId pass;
-    uint32_t triggers; /* if not empty, the step runs only if one of these changed something when it last ran */
+    PassSet triggers; /* if not empty, the step runs only if one of these changed something when it last ran */
 } Step;
 
 static const Step pipeline[] = {
@@ -62,7 +65,8 @@ static const Step pipeline[] = {
     {PASS_NUMBER, AFTER(DIVIDE) | AFTER(INVERT)},
     {PASS_FLATTEN, 0},
     {PASS_PROMOTE, AFTER(FLATTEN)},
-    {PASS_NUMBER, AFTER(FLATTEN)},
+    {PASS_UNSWITCH, 0},
+    {PASS_NUMBER, AFTER(FLATTEN) | AFTER(UNSWITCH)},
     {PASS_HOIST, 0},
     {PASS_PEEL, 0},
     {PASS_NUMBER, AFTER(HOIST) | AFTER(PEEL)},
@@ -79,6 +83,8 @@ static const Step pipeline[] = {
     {PASS_RANGES, AFTER(CLONE) | AFTER(UNROLL)},
     {PASS_DISPLACE, 0},
     {PASS_STORES, 0},
+    {PASS_DEAD, AFTER(DISPLACE)},
+    {PASS_STEPS, 0},
     {PASS_TAIL, 0},
     {PASS_POLLS, 0},
     {PASS_BARRIERS, 0},
@@ -87,7 +93,7 @@ static const Step pipeline[] = {
     {PASS_LAYOUT, 0},
 };
 
-_Static_assert(PASS_COUNT <= 32, "a set of passes is one word");
+_Static_assert(PASS_COUNT <= 64, "a set of passes is one word");
 
 /* Takes the next name from a comma-separated list, if it is this one. */
 static bool take_name(const char **names, const char *name)
@@ -115,7 +121,7 @@ static bool take_switch(const char **names)
     return false;
 }
 
-static bool read_skipped_passes(uint32_t *skipped, Error *err)
+static bool read_skipped_passes(PassSet *skipped, Error *err)
 {
     for (const char *names = jit_skipped_names(); *names;) {
         PassId id = 0;
@@ -126,7 +132,7 @@ static bool read_skipped_passes(uint32_t *skipped, Error *err)
         if (passes[id].need == REQUIRED)
             return error_set(err, ERR_ARGUMENT, "CLARET_SKIP_PASSES names %s, which cannot be skipped",
                              passes[id].name);
-        *skipped |= 1u << id;
+        *skipped |= ONLY(id);
     }
     return true;
 }
@@ -158,14 +164,14 @@ static Optimizer open_optimizer(IrFunction *function)
 
 bool opt_run(IrFunction *function, bool verify, Error *err)
 {
-    uint32_t skipped = 0;
+    PassSet skipped = 0;
     if (!read_skipped_passes(&skipped, err))
         return false;
     Optimizer opt = open_optimizer(function);
-    uint32_t changed = 0;
+    PassSet changed = 0;
     bool is_valid = true;
     for (const Step *step = pipeline; is_valid && step != pipeline + COUNT_OF(pipeline); step++) {
-        uint32_t bit = 1u << step->pass;
+        PassSet bit = ONLY(step->pass);
         if (skipped & bit || (step->triggers && !(step->triggers & changed)) ||
             is_skipped_for_stress(function, step->pass))
             continue;

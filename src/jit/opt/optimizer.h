@@ -118,7 +118,7 @@ static inline void opt_replace(Optimizer *opt, IrInst *inst, IrInst *value)
 /* Costs the back end nothing to make again where it is needed. */
 static inline bool opt_is_free(const IrInst *value)
 {
-    return value->op == IR_CONST || value->op == IR_LOCAL_ADDRESS;
+    return ir_is_known(value) || value->op == IR_LOCAL_ADDRESS;
 }
 
 void opt_resolve_all(Optimizer *opt);

@@ -4,6 +4,8 @@
 #include "jit/opt/counted.h"
 #include "jit/opt/prover.h"
 
+#include <stdlib.h>
+
 /* Each new counter takes a register for the whole loop. */
 enum { MAX_PHIS = 5, MAX_LOOP_SIZE = 40, LARGEST_CHEAP_FACTOR = 9, MAX_DISPLACEMENT = 1 << 16 };
 
@@ -86,12 +88,18 @@ static IrInst *displaced_index(const IrInst *access)
         return NULL;
     IrInst *sum = index->inputs[0];
     bool is_displaced = sum->op == IR_ADD && sum->type == TY_I32 && ir_is_constant(sum->inputs[1]) &&
-                        ir_unsigned(sum->inputs[1]) < MAX_DISPLACEMENT;
-    return is_displaced && ir_unsigned(sum->inputs[1]) * access->scale + access->offset <= INT32_MAX ? sum : NULL;
+                        llabs(sum->inputs[1]->integer) < MAX_DISPLACEMENT;
+    return is_displaced && fits_int32(sum->inputs[1]->integer * access->scale + access->offset) ? sum : NULL;
 }
 
-/* If the first term is not negative, the sum does not pass 2^32. Stores of references keep the form of their barriers.
- */
+/* Whether the sum is exact when read as unsigned. */
+static bool cannot_wrap(Prover *prover, const IrInst *access, const IrInst *sum)
+{
+    return prover_shows(prover, access, sum->inputs[0], IR_GE, NULL) &&
+           (sum->inputs[1]->integer > 0 || prover_shows(prover, access, sum, IR_GE, NULL));
+}
+
+/* Stores of references keep the form of their barriers. */
 bool opt_displace_indexes(Optimizer *opt)
 {
     opt_analyze(opt);
@@ -101,7 +109,7 @@ bool opt_displace_indexes(Optimizer *opt)
         for (IrInst *access = block->first; block->loop_depth > 0 && access; access = access->next) {
             const IrInst *sum = displaced_index(access);
             prover = prover || !sum ? prover : prover_new(opt);
-            if (!sum || !prover_shows(prover, access, sum->inputs[0], IR_GE, NULL))
+            if (!sum || !cannot_wrap(prover, access, sum))
                 continue;
             access->offset += (int32_t)sum->inputs[1]->integer * access->scale;
             access->inputs[access->input_count - 1] =

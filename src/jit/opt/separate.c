@@ -21,7 +21,7 @@ static bool excludes(const IrBlock *block, const IrInst *object, const MethodTab
         return false;
     const IrInst *branch = block->predecessors.items[0]->last;
     if (branch->op != IR_BRANCH || branch->condition > IR_NE || branch->inputs[0]->op != IR_TYPE_OF ||
-        branch->inputs[0]->inputs[0] != object || !ir_is_constant(branch->inputs[1]))
+        branch->inputs[0]->inputs[0] != object || !ir_is_known(branch->inputs[1]))
         return false;
     bool holds = (branch->inputs[1]->integer == (intptr_t)table) == (branch->condition == IR_EQ);
     return branch->block->successors.items[holds ? 0 : 1] != block;

@@ -1,5 +1,6 @@
 /* Which register would save a move: that of an argument, of a phi, or of a result that overwrites its input. */
 #include "jit/regalloc/plan.h"
+#include "jit/switches.h"
 
 enum { MAX_PARTNERS = 6 };
 
@@ -33,6 +34,8 @@ static void hint_inputs(Plan *plan, const Step *step)
 /* Going backwards lets the earliest use have its way. */
 void hints_compute(Plan *plan)
 {
+    if (jit_is_off(SWITCH_COALESCE))
+        return;
     const IrBlockList *blocks = &plan->gen->function->blocks;
     for (uint32_t i = blocks->count; i-- > 0;) {
         const BlockPlan *block = block_plan(plan, blocks->items[i]);

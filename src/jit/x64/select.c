@@ -2,6 +2,8 @@
 #include "jit/x64/emitter.h"
 
 #include "jit/ir/build.h"
+#include "jit/ir/fold.h"
+#include "jit/switches.h"
 #include "jit/x64/machine.h"
 #include "os/cpu.h"
 
@@ -11,6 +13,7 @@ typedef struct Selector {
     uint32_t *use_counts; /* these three are indexed by value id */
     bool *folded;
     bool *is_dirty; /* an I32 whose register may not have a zero upper half */
+    bool folds_operands;
 } Selector;
 
 /* Whatever writes a 32-bit register clears the rest of it, and moves and reloads keep that. */
@@ -46,7 +49,7 @@ static void find_dirty_phis(const Selector *selector, const IrFunction *function
 static void narrow_index(const Selector *selector, IrInst *access)
 {
     IrInst *index = ir_index(access);
-    if (!index || index->op != IR_EXTEND)
+    if (!index || index->op != IR_EXTEND || !selector->folds_operands)
         return;
     IrInst *narrow = index->inputs[0];
     bool zero_extends = index->access == TY_U32 || (index->access == TY_I32 && narrow->flags & IR_NON_NEGATIVE);
@@ -57,6 +60,18 @@ static void narrow_index(const Selector *selector, IrInst *access)
     selector->use_counts[narrow->id]++;
 }
 
+/* The optimizer keeps the base of such an access whole, because passing it proves that base not null. */
+static void widen_faulting_access(IrFunction *function, IrInst *access)
+{
+    if ((access->op != IR_LOAD && access->op != IR_STORE) ||
+        (access->flags & (IR_MAY_FAULT | IR_INVARIANT)) != IR_MAY_FAULT)
+        return;
+    access->flags &= ~IR_MAY_FAULT;
+    ir_fold(function, access);
+    if (access->op == IR_LOAD || access->op == IR_STORE)
+        access->flags |= IR_MAY_FAULT;
+}
+
 static bool reads_memory(const IrInst *inst)
 {
     return inst->op == IR_LOAD || inst->op == IR_LOAD_LOCAL || inst->op == IR_TYPE_OF || inst->op == IR_LENGTH;
@@ -65,7 +80,7 @@ static bool reads_memory(const IrInst *inst)
 /* Whether `value` can wait until `user`. One that may fault is also the null check that later reads rely on. */
 static bool can_sink(const Selector *selector, const IrInst *value, const IrInst *user)
 {
-    if (selector->use_counts[value->id] != 1 || value->flags & IR_VOLATILE)
+    if (selector->use_counts[value->id] != 1 || value->flags & IR_VOLATILE || !selector->folds_operands)
         return false;
     bool faults = value->flags & IR_MAY_FAULT;
     unsigned harmless = FX_PURE | FX_COMMUTES | (faults ? 0 : FX_READS | FX_THROWS);
@@ -262,8 +277,13 @@ static void survey(const Selector *selector, Codegen *gen, const IrInst *inst)
 
 const bool *select_instructions(Codegen *gen)
 {
-    const IrFunction *function = gen->function;
+    IrFunction *function = gen->function;
+    bool folds_operands = !jit_is_off(SWITCH_OPERANDS);
+    IR_EACH_BLOCK(function, block)
+        for (IrInst *inst = block->first; folds_operands && inst; inst = inst->next)
+            widen_faulting_access(function, inst);
     Selector selector = {
+        .folds_operands = folds_operands,
         .use_counts = ARENA_ARRAY(gen->arena, uint32_t, function->inst_count),
         .folded = ARENA_ARRAY(gen->arena, bool, function->inst_count),
         .is_dirty = ARENA_ARRAY(gen->arena, bool, function->inst_count),

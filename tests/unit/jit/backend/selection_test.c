@@ -62,6 +62,25 @@ static void loads_fold_into_their_users(MAYBE_UNUSED void **state)
     assert_null(strstr(listing, "sub rsp"));
 }
 
+static void an_access_that_may_fault_takes_an_index(MAYBE_UNUSED void **state)
+{
+    const char *listing = compile("func \"f\"\nb0:\n v0 = param.byref @int0\n v1 = param.i64 @int1\n"
+                                  " v2 = address.byref v0, v1 scale=4\n v3 = load.i32 v2 may_fault\n return v3\n");
+    expect(listing, "mov eax, [rdi+rsi*4]");
+    machine.registers.general[RDI] = 0;
+    machine.registers.general[RSI] = 1;
+    assert_int_equal(machine_run(NULL, 0).error, ERR_NULL_REFERENCE);
+}
+
+static void values_are_made_where_they_are_wanted(MAYBE_UNUSED void **state)
+{
+    const char *listing = compile("func \"f\"\nb0:\n v0 = param.i64 @int0\n v1 = load.i64 v0\n"
+                                  " v2 = load.i64 v0 offset=8\n call managed target=16 v0@int0, v1@int1, v2@int2\n"
+                                  " return\n");
+    expect(listing, "mov rsi, [rdi]");
+    expect(listing, "mov rdx, [rdi+0x08]");
+}
+
 static void a_null_check_stays_before_the_load_that_relies_on_it(MAYBE_UNUSED void **state)
 {
     compile("func \"f\"\nb0:\n v0 = param.ref @int0\n v1 = load.i32 v0 offset=8 may_fault\n"
@@ -107,6 +126,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         MACHINE_TEST(loads_fold_into_their_users),
+        MACHINE_TEST(an_access_that_may_fault_takes_an_index),
+        MACHINE_TEST(values_are_made_where_they_are_wanted),
         MACHINE_TEST(a_null_check_stays_before_the_load_that_relies_on_it),
         MACHINE_TEST(an_index_with_an_unknown_upper_half_is_extended),
         MACHINE_TEST(a_cold_call_costs_its_loop_nothing),
