@@ -7,8 +7,8 @@
 #include "base/arena.h"
 
 typedef struct Map {
+    uint32_t count; /* first, since clang 14 refuses {0} for an atomic pointer */
     _Atomic(struct MapTable *) table;
-    uint32_t count;
 } Map;
 
 typedef bool (*MapMatch)(const void *value, const void *key);

@@ -24,6 +24,7 @@ void fuzz_start_runtime(bool starts_corelib)
     if (!driver)
         fatal("CLARET_FUZZ_DRIVER is not set: start this program through tests/tools/fuzz.py");
     arena = arena_open();
+    options.no_image = true;
     Error err;
     if (!application_resolve(&arena, driver, &application, &err) || !runtime_start(&application, &err))
         fatal("%s", err.message);

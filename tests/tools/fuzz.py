@@ -7,6 +7,7 @@ import shutil
 import struct
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -69,11 +70,23 @@ def requests() -> Iterator[bytes]:
     yield from (request(command) for command in (0x400, 0x401, 0x402, 0x404, 0x408))
 
 
+def images(programs: list[Path]) -> Iterator[bytes]:
+    """A file of one block that has only an index, and what runs of some test programs leave in the cache."""
+    yield (b"claretim".ljust(80, b"\0") + struct.pack("<II", 4096, 2)).ljust(5000, b"\0")
+    with tempfile.TemporaryDirectory() as cache:
+        for program in (path for path in programs if path.stem in ("casts", "exception-order")):
+            subprocess.run([program.parents[1] / "claret", program], stdout=subprocess.DEVNULL, check=True,
+                           env=sdk.clean_environment() | {"XDG_CACHE_HOME": cache})
+        yield from (path.read_bytes() for path in Path(cache).rglob("*.image"))
+
+
 def seeds(target: str, assemblies: list[Path]) -> Iterator[bytes]:
     if target == "attributes":
         return attribute_blobs()
     if target == "diagnostics":
         return requests()
+    if target == "images":
+        return images(assemblies)
     return (path.with_suffix(".pdb" if target == "symbols" else ".dll").read_bytes() for path in assemblies)
 
 
