@@ -26,12 +26,13 @@ static void print_machine(void)
     printf("processors:   %" PRIu32 "\n", limits_processor_count());
     printf("memory:       %" PRIu64 " MiB%s\n", limits_memory() >> 20,
            limits_memory_is_restricted() ? " (limited by a cgroup)" : "");
-    printf("CPU features: sse2");
+    printf("CPU features:");
     for (CpuFeature feature = 0; feature < CPU_FEATURE_COUNT; feature++) {
         if (cpu_has(feature))
             printf(" %s", cpu_feature_name(feature));
     }
-    printf("\n");
+    printf("\nvectors:      accelerated up to %" PRIu32 " bits; Vector<T> has %" PRIu32 "\n",
+           8 * cpu_preferred_vector_size(), 8 * cpu_portable_vector_size());
 }
 
 static int run(const Invocation *invocation)

@@ -140,7 +140,7 @@ static uint64_t decide(void)
     uint64_t usable = usable_features(&processor);
     uint64_t widest = 16 << ((usable >> CPU_AVX2 & 1) + (usable >> CPU_AVX512F & 1));
     uint64_t preferred = limit_size(widest, "PreferredVectorBitWidth", is_slowed_by_wide_vectors(&processor) ? 32 : 64);
-    uint64_t portable = limit_size(widest, "MaxVectorTBitWidth", 32);
+    uint64_t portable = limit_size(preferred, "MaxVectorTBitWidth", 32);
     return usable | (usable ? preferred : 0) << PREFERRED_SIZE_SHIFT | portable << PORTABLE_SIZE_SHIFT;
 }
 

@@ -171,11 +171,9 @@ static INTRINSIC_HANDLER(vector_is_lane_supported)
     return give(im, value_boolean(im, lane_of_element(call->method->owner->arguments[0], &(LaneType){0})));
 }
 
-/* Vector<T> counts as accelerated even if it is wider than what is preferred. */
 static INTRINSIC_HANDLER(vector_is_accelerated)
 {
-    const Type *owner = call->method->owner;
-    uint32_t size = strcmp(owner->name_space, classes[0].name_space) == 0 ? ir_type_size(TY_V128) : class_size(owner);
+    uint32_t size = class_size(call->method->owner);
     return give(im, value_boolean(im, size >= ir_type_size(TY_V128) && size <= cpu_preferred_vector_size()));
 }
 

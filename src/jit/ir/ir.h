@@ -31,7 +31,7 @@ typedef enum IrType {
     TY_V128,
     TY_V256,
     TY_V512,
-    TY_MASK, /* a bit for each lane, in a register of its own class; never in a local or an argument */
+    TY_MASK, /* a bit for each lane, in a register of its own class; never an argument */
     TY_REF,
     TY_BYREF,
     TY_I8,

@@ -29,7 +29,7 @@ static bool inputs_fit(const IrInst *inst, unsigned first)
 
 static bool is_access(IrType access)
 {
-    return access != TY_VOID && access != TY_MASK && access < TY_U32;
+    return access != TY_VOID && access < TY_U32;
 }
 
 static bool is_scalar(IrType type)
@@ -217,7 +217,8 @@ static const char *check_other(const IrInst *inst)
     switch (inst->op) {
     case IR_CONST:
     case IR_POINTER:
-        return REQUIRE(is_scalar(inst->type) && (inst->type != TY_I32 || fits_int32(inst->integer)),
+        return REQUIRE(inst->type != TY_VOID && !ir_is_vector(inst->type) &&
+                           (inst->type != TY_I32 || fits_int32(inst->integer)),
                        "a constant has a type and is sign-extended");
     case IR_PARAM:
     case IR_RESULT:

@@ -56,6 +56,8 @@ static X64Operand folded_operand(Emitter *emitter, const IrInst *value, X64Regis
     case IR_CONST:
         if (ir_is_float(value->type))
             return emit_pooled_real(emitter, value->type, value->real);
+        if (value->type == TY_MASK)
+            return emit_pooled(emitter, (uint64_t)value->integer);
         return integer_operand(emitter, value->integer, value->type, scratch);
     case IR_VECTOR_CONST:
         return emit_pooled_vector(emitter, value);
@@ -175,8 +177,9 @@ static void store_operand(Emitter *emitter, X64Operand to, unsigned size, X64Ope
 
 void emit_store(Emitter *emitter, X64Operand to, IrType access, const IrInst *value)
 {
-    if (ir_is_vector(access)) {
-        emit_vector_move(emitter, access, to, x64_register(emit_in_register(emitter, value, FLOAT_SCRATCH)));
+    if (is_vector_or_mask(access)) {
+        X64Register scratch = access == TY_MASK ? MASK_SCRATCH : FLOAT_SCRATCH;
+        emit_vector_move(emitter, access, to, x64_register(emit_in_register(emitter, value, scratch)));
         return;
     }
     X64Operand from = value->op == IR_CONST && ir_is_float(value->type)
