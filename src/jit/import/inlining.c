@@ -33,6 +33,16 @@ static bool passes_known_delegate(const Call *call)
     return false;
 }
 
+/* A call, however rare, would keep that variable in memory throughout the caller. */
+static bool passes_own_variable(const Call *call)
+{
+    for (const Value *argument = call->arguments; argument != call->arguments + call->count; argument++)
+        if (argument->kind == VALUE_SCALAR && argument->inst->op == IR_LOCAL_ADDRESS &&
+            argument->inst->local->shape->piece_count == 1 && !argument->inst->local->shape->pointer_count)
+            return true;
+    return false;
+}
+
 static int32_t size_limit(const Importer *im, const Call *call)
 {
     const Method *callee = call->method;
@@ -44,7 +54,7 @@ static int32_t size_limit(const Importer *im, const Call *call)
     if ((callee->impl_attributes & IMPL_ATTR_AGGRESSIVE_INLINING) && im->frequency >= RARE_FREQUENCY)
         return REQUESTED_SIZE;
     if (callee->impl_attributes & IMPL_ATTR_AGGRESSIVE_INLINING)
-        return RARE_SIZE;
+        return passes_own_variable(call) ? REQUESTED_SIZE : USUAL_SIZE;
     if (used > USUAL_BUDGET || im->frequency < RARE_FREQUENCY)
         return TRIVIAL_SIZE;
     if (im->frequency < USUAL_FREQUENCY)
