@@ -8,6 +8,9 @@ struct Assembly;
 
 typedef enum PauseStep { PAUSE_STOPPING, PAUSE_STOPPED, PAUSE_RESTARTING, PAUSE_RESTARTED } PauseStep;
 
+/* Of a concurrent full collection. */
+typedef enum CycleStep { CYCLE_BEGUN, CYCLE_CLOSED, CYCLE_ABANDONED } CycleStep;
+
 typedef struct RuntimeEvents {
     /* In either mode. */
     _Atomic(void (*)(const Method *method)) compilation_started;
@@ -22,7 +25,8 @@ typedef struct RuntimeEvents {
     _Atomic(void (*)(PauseStep step)) pause_advanced;
     /* With the world stopped. The first also has the heap's lock. */
     _Atomic(void (*)(int generation, bool is_requested)) collection_started;
-    _Atomic(void (*)(void)) collection_ended;
+    _Atomic(void (*)(bool was_full)) collection_ended;
+    _Atomic(void (*)(CycleStep step)) cycle_advanced; /* has the lock unless it has closed */
 } RuntimeEvents;
 
 extern RuntimeEvents runtime_events;

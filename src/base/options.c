@@ -7,9 +7,10 @@
 Options options;
 
 typedef enum OptionKind {
-    OPTION_FLAG,   /* a bool */
-    OPTION_CHOICE, /* an enum, whose members are in the order of the values */
-    OPTION_NUMBER, /* a uint64_t */
+    OPTION_FLAG,         /* a bool */
+    OPTION_CHOICE,       /* an enum, whose members are in the order of the values */
+    OPTION_NUMBER,       /* a uint64_t */
+    OPTION_MILLISECONDS, /* a uint64_t of nanoseconds, not 0 */
     OPTION_STRING,
 } OptionKind;
 
@@ -24,6 +25,8 @@ typedef struct Option {
 static const Option table[] = {
     {"--tier", OPTION_CHOICE, offsetof(Options, tiers), "tiered|baseline|optimized", "which compilers to use"},
     {"--isa", OPTION_CHOICE, offsetof(Options, isa), "native|sse2|sse4|avx2|avx512", "use no newer instructions"},
+    {"--pause-budget", OPTION_MILLISECONDS, offsetof(Options, pause_budget), "MS",
+     "aim for collector pauses no longer than this"},
     {"--gc-stress", OPTION_CHOICE, offsetof(Options, gc_stress), "off|alloc|sites|all",
      "collect at allocations or safepoints"},
     {"--verify-heap", OPTION_FLAG, offsetof(Options, verify_heap), NULL, "check the heap at each collection"},
@@ -76,6 +79,22 @@ static bool parse_number(const Option *option, const char *value, uint64_t *numb
     return true;
 }
 
+/* Not strtod, which follows the locale of a program that embeds us. */
+static bool parse_milliseconds(const Option *option, const char *value, uint64_t *nanoseconds, Error *err)
+{
+    enum { MOST_WHOLE_DIGITS = 6, NANOSECONDS_PER_TENTH = 100000 };
+    size_t digits = strspn(value, "0123456789");
+    const char *rest = value + digits + (value[digits] == '.');
+    uint64_t total = digits <= MOST_WHOLE_DIGITS ? strtoull(value, NULL, 10) * 10 * NANOSECONDS_PER_TENTH : 0;
+    for (uint64_t unit = NANOSECONDS_PER_TENTH; *rest >= '0' && *rest <= '9'; unit /= 10)
+        total += (uint64_t)(*rest++ - '0') * unit;
+    if (*rest || digits > MOST_WHOLE_DIGITS || total == 0)
+        return error_set(err, ERR_ARGUMENT, "%s takes milliseconds above 0 and below a million, such as 0.5, not '%s'",
+                         option->name, value);
+    *nanoseconds = total;
+    return true;
+}
+
 static bool apply(const Option *option, const char *value, Options *target, Error *err)
 {
     void *field = (char *)target + option->offset;
@@ -91,6 +110,8 @@ static bool apply(const Option *option, const char *value, Options *target, Erro
         return parse_choice(option, value, field, err);
     if (option->kind == OPTION_NUMBER)
         return parse_number(option, value, field, err);
+    if (option->kind == OPTION_MILLISECONDS)
+        return parse_milliseconds(option, value, field, err);
     *(const char **)field = value;
     return true;
 }

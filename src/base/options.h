@@ -20,6 +20,7 @@ typedef struct Options {
     GcStress gc_stress;
     ShadowStackPolicy shadow_stack;
     bool guard_calls;
+    uint64_t pause_budget; /* in nanoseconds, or 0 to go by the latency mode */
     bool verify_heap;
     bool verify_jit;             /* check the IR after each pass, and the register allocation and stack maps */
     uint64_t jit_stress;         /* the seed, or 0 */

@@ -33,9 +33,9 @@ static GcRecord last_collection(InfoKind kind)
 {
     GcStatistics current = statistics();
     if (kind == INFO_ANY)
-        kind = current.last_full.index > current.last_nursery.index ? INFO_FULL_BLOCKING : INFO_EPHEMERAL;
+        return current.last;
     if (kind == INFO_BACKGROUND)
-        return (GcRecord){0};
+        return current.last_cycle;
     return kind == INFO_EPHEMERAL ? current.last_nursery : current.last_full;
 }
 
@@ -132,8 +132,10 @@ static void get_memory_info(Object *info, InfoKind kind)
     OBJECT_FIELD(uint64_t, info, &FIELD_INDEX) = record.index;
     OBJECT_FIELD(int32_t, info, &FIELD_GENERATION) = record.generation;
     OBJECT_FIELD(int32_t, info, &FIELD_PAUSE_PERCENTAGE) = (int32_t)(current.total_pause * 10000 / current.elapsed);
-    OBJECT_FIELD(bool, info, &FIELD_COMPACTED) = true;
+    OBJECT_FIELD(bool, info, &FIELD_COMPACTED) = record.index != current.last_cycle.index;
+    OBJECT_FIELD(bool, info, &FIELD_CONCURRENT) = record.index == current.last_cycle.index;
     OBJECT_FIELD(uint64_t, info, &FIELD_FIRST_PAUSE) = record.pause / NANOSECONDS_PER_TICK;
+    OBJECT_FIELD(uint64_t, info, &FIELD_SECOND_PAUSE) = record.closing_pause / NANOSECONDS_PER_TICK;
     describe_generations(object_field(info, &FIELD_FIRST_GENERATION), &record);
 }
 
@@ -142,7 +144,7 @@ static void enumerate_configuration(void *context, SettingCallback report)
     Thread *self = thread_self();
     thread_enter_native(self);
     report(context, "ServerGC", "System.GC.Server", SETTING_BOOLEAN, false);
-    report(context, "ConcurrentGC", "System.GC.Concurrent", SETTING_BOOLEAN, false);
+    report(context, "ConcurrentGC", "System.GC.Concurrent", SETTING_BOOLEAN, gc_allows_concurrency());
     report(context, "GCHeapHardLimit", "System.GC.HeapHardLimit", SETTING_INTEGER, (int64_t)heap_limit());
     thread_enter_managed(self);
 }

@@ -57,6 +57,9 @@ static size_t limit_in_bytes(Limit limit)
 size_t gc_settings_start(uint64_t limit, uint64_t limit_percentage, bool is_concurrent)
 {
     latency = is_concurrent ? LATENCY_INTERACTIVE : LATENCY_BATCH;
+    gc_set_latency((GcLatency)latency);
+    if (!is_concurrent)
+        gc_forbid_concurrency();
     configured_limit = (Limit){limit, limit_percentage};
     return limit_in_bytes(configured_limit);
 }
@@ -152,7 +155,7 @@ static WideBool set_latency_mode(Latency mode)
     if (region_is_intact())
         return true;
     latency = mode;
-    gc_avoid_full_collections(mode == LATENCY_LOW);
+    gc_set_latency((GcLatency)mode);
     return false;
 }
 

@@ -5,10 +5,13 @@
 #include "base/map.h"
 #include "base/options.h"
 #include "gc/alerts.h"
+#include "gc/background.h"
 #include "gc/collect.h"
+#include "gc/cycle.h"
 #include "gc/finalizable.h"
 #include "gc/mutators.h"
 #include "gc/old_space.h"
+#include "gc/pacer.h"
 #include "gc/policy.h"
 #include "gc/roots.h"
 #include "gc/statistics.h"
@@ -28,6 +31,12 @@ static bool is_large(const Request *request)
 static bool is_fixed(const Request *request)
 {
     return (request->flags & (GC_NEVER_MOVE | GC_IMMORTAL)) != 0;
+}
+
+/* A nursery collection reads all of a young array, but only the dirty cards of an old one. */
+static bool is_costly_when_young(const Request *request)
+{
+    return request->has_references && request->size > pacer_largest_young_array();
 }
 
 /* What the request takes from the nursery's budget. */
@@ -63,13 +72,13 @@ static uint8_t *take_memory(const Request *request)
     Attachment *attachment = mutators_find(request->mutator);
     uint8_t *memory = NULL;
     if (is_large(request)) {
-        Age age = is_fixed(request) ? AGE_OLD : AGE_NEW;
+        Age age = is_fixed(request) || is_costly_when_young(request) ? AGE_OLD : AGE_NEW;
         BlockIndex first = heap_acquire_large(request->size, age, request->has_references);
         memory = first == NO_BLOCK ? NULL : block_start(first);
         if (memory)
             heap.blocks[first].is_fixed = is_fixed(request);
     } else if (is_fixed(request)) {
-        memory = old_space_allocate(&fixed_space, request->size);
+        memory = old_space_allocate_fixed(request->size);
     } else {
         return take_buffer(attachment, request);
     }
@@ -101,6 +110,7 @@ static uint8_t *try_allocate(const Request *request, bool obeys_budget)
         memory = take_memory(request);
     if (memory)
         policy.allocated += charge(request);
+    pacer_note_buffer();
     alerts_note_allocation();
     mutex_unlock(&heap.lock);
     if (memory)
@@ -111,6 +121,7 @@ static uint8_t *try_allocate(const Request *request, bool obeys_budget)
 static MAY_GC uint8_t *allocate_slowly(const Request *request)
 {
     static const GcCollection last_resorts[] = {GC_COLLECT_ALL, GC_COLLECT_COMPACTING};
+    background_assist();
     uint64_t seen = gc_collection_count(0);
     uint8_t *memory = try_allocate(request, true);
     if (memory || request->size > policy.limit)
@@ -167,6 +178,8 @@ Object *gc_allocate(Mutator *self, const MethodTable *table, size_t length, unsi
     object->type = low_pointer(table);
     if (has_elements)
         ((Array *)object)->length = (uint32_t)length;
+    if (UNLIKELY(heap.phase == PHASE_MARKING))
+        cycle_note_allocation(object);
     if (table->flags & TABLE_HAS_FINALIZER)
         finalizable_register(object);
     if (UNLIKELY(observers.allocation) && (self->allocation_end != buffer_end || is_large(&request)))

@@ -1,65 +1,122 @@
-/* gc/cards.c: finds the old slots that may hold young references. This is the only place that cleans cards outside a
- * full collection, so it is where a concurrent marker would be told about them. */
+/* gc/cards.c: finds the old slots that have changed, or hold young references. */
 #include <string.h>
 
-#include "gc/trace.h"
+#include "gc/tracer.h"
+
+enum {
+    LONGEST_CLAIM = 64,
+    CACHE_LINE = 64,
+    CARD_SIZE = 1 << CARD_SHIFT,
+    CARDS_PER_GROUP = 8,
+    GROUPS_PER_BLOCK = CARDS_PER_BLOCK / CARDS_PER_GROUP
+};
 
 typedef uint64_t __attribute__((may_alias)) CardGroup;
 
-static void trace_small_objects(const uint8_t *from, const uint8_t *to)
-{
-    Object *object = heap_previous_object(from);
-    if (object)
-        trace_part(object, from, to);
-    object = heap_next_object(from + sizeof(Object), to);
-    for (; object; object = heap_next_object((uint8_t *)(object + 1), to))
-        trace_part(object, from, to);
-}
+static _Alignas(64) _Atomic BlockIndex next_block;
+static _Alignas(64) BlockIndex end_block;
+static uint64_t collection;
 
 static bool has_dirty_card(BlockIndex index)
 {
     const CardGroup *groups = (const CardGroup *)block_cards(index);
     uint64_t any = 0;
-    for (size_t group = 0; group < CARDS_PER_BLOCK / sizeof(CardGroup); group++)
+#pragma GCC unroll 16
+    for (size_t group = 0; group < GROUPS_PER_BLOCK; group++)
         any |= groups[group];
     return any != 0;
 }
 
-/* `large` is the object that covers the block, or null for a small block. */
-static void trace_block(BlockIndex index, Object *large)
+/* Another tracer may be promoting objects into the block. Either its cards stay dirty, or its objects are seen. */
+static CardSet clean_cards(BlockIndex index)
 {
     uint8_t *cards = block_cards(index);
-    for (size_t card = 0; card < CARDS_PER_BLOCK; card++) {
-        const uint8_t *dirty = memchr(cards + card, CARD_DIRTY, CARDS_PER_BLOCK - card);
-        if (!dirty)
-            break;
-        card = (size_t)(dirty - cards);
-        const uint8_t *from = block_start(index) + (card << CARD_SHIFT);
-        for (; card < CARDS_PER_BLOCK && cards[card]; card++)
+    CardSet cleaned = 0;
+    for (unsigned group = 0; group < GROUPS_PER_BLOCK; group++) {
+        for (uint64_t rest = ((const CardGroup *)cards)[group]; rest; rest &= rest - 1) {
+            unsigned card = group * CARDS_PER_GROUP + (unsigned)__builtin_ctzll(rest) / 8;
             cards[card] = 0;
-        const uint8_t *to = block_start(index) + (card << CARD_SHIFT);
-        if (large)
-            trace_part(large, from, to);
-        else
-            trace_small_objects(from, to);
-        trace_counts.bytes_examined += (size_t)(to - from);
+            cleaned |= (CardSet)1 << card;
+        }
     }
-    trace_drain();
+    atomic_thread_fence(memory_order_seq_cst);
+    return cleaned;
 }
 
-/* Objects that are promoted meanwhile may be met again here, which is harmless. */
-void trace_cards(void)
+/* The first card from `from` on that is in the set, or CARDS_PER_BLOCK. */
+static unsigned find_card(CardSet set, unsigned from)
 {
-    BlockIndex end = heap.frontier;
-    for (BlockIndex first = 0; first < end; first++) {
-        if (!(heap.states[first] & STATE_CARDS))
-            continue;
-        const Block *block = &heap.blocks[first];
-        Object *large = block->kind == BLOCK_LARGE ? (Object *)block_start(first) : NULL;
-        for (BlockIndex index = first; index < first + block->span; index++) {
-            if (has_dirty_card(index))
-                trace_block(index, large);
+    set = from < CARDS_PER_BLOCK ? set >> from : 0;
+    if ((uint64_t)set)
+        return from + (unsigned)__builtin_ctzll((uint64_t)set);
+    return set ? from + 64 + (unsigned)__builtin_ctzll((uint64_t)(set >> 64)) : CARDS_PER_BLOCK;
+}
+
+static size_t count_cards(CardSet set)
+{
+    return (size_t)__builtin_popcountll((uint64_t)set) + (size_t)__builtin_popcountll((uint64_t)(set >> 64));
+}
+
+static void note_history(Tracer *tracer, BlockIndex index, CardSet dirty)
+{
+    CardHistory *history = &heap.card_histories[index];
+    if (history->collection + 1 == collection)
+        tracer->counts.bytes_rescanned += count_cards(history->dirty & dirty) << CARD_SHIFT;
+    tracer->counts.bytes_scanned += count_cards(dirty) << CARD_SHIFT;
+    *history = (CardHistory){dirty, collection};
+}
+
+static void prefetch_card(const uint8_t *start)
+{
+    __builtin_prefetch(&heap.starts[heap_offset(start) >> CARD_SHIFT]);
+    for (const uint8_t *line = start - CACHE_LINE; line < start + CARD_SIZE; line += CACHE_LINE)
+        __builtin_prefetch(line);
+}
+
+/* Each run of dirty cards is fetched while the one before it is traced. */
+static void trace_block(Tracer *tracer, BlockIndex index)
+{
+    CardSet dirty = clean_cards(index);
+    note_history(tracer, index, dirty);
+    const uint8_t *start = block_start(index);
+    Object *large = heap.blocks[index].kind == BLOCK_SMALL ? NULL : heap_large_object(start);
+    for (unsigned first = find_card(dirty, 0), next = 0; first < CARDS_PER_BLOCK; first = next) {
+        unsigned end = find_card(~dirty, first);
+        next = find_card(dirty, end);
+        if (next < CARDS_PER_BLOCK)
+            prefetch_card(start + (size_t)next * CARD_SIZE);
+        if (large)
+            tracer_visit_old(tracer, large, start + (size_t)first * CARD_SIZE, start + (size_t)end * CARD_SIZE);
+        else
+            tracer_visit_cards(tracer, start + (size_t)first * CARD_SIZE, start + (size_t)end * CARD_SIZE);
+    }
+    tracer_drain(tracer);
+}
+
+void cards_begin(void)
+{
+    collection++;
+    next_block = 0;
+    end_block = heap.frontier;
+}
+
+/* Claims are few blocks at first and after a dirty one, since those come in clusters, and longer in between. Objects
+ * that are promoted meanwhile may be met again here, which is harmless. */
+void cards_trace(Tracer *tracer)
+{
+    for (BlockIndex count = 1;; count = MIN(2 * count, (BlockIndex)LONGEST_CLAIM)) {
+        BlockIndex first = atomic_fetch_add_explicit(&next_block, count, memory_order_relaxed);
+        if (first >= end_block)
+            return;
+        BlockIndex end = MIN(first + count, end_block);
+        for (BlockIndex index = first; index < end; index++) {
+            if (!(__atomic_load_n(&heap.states[index], __ATOMIC_ACQUIRE) & STATE_CARDS))
+                continue;
+            tracer->counts.bytes_examined += CARDS_PER_BLOCK;
+            if (has_dirty_card(index)) {
+                trace_block(tracer, index);
+                count = 1;
+            }
         }
-        trace_counts.bytes_examined += (size_t)block->span * CARDS_PER_BLOCK;
     }
 }

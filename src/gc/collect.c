@@ -1,4 +1,4 @@
-/* gc/collect.c: the order of a collection. */
+/* gc/collect.c: the order of a pause, and the ways of asking for one. */
 #include "gc/collect.h"
 
 #include <errno.h>
@@ -6,14 +6,14 @@
 #include "abi/runtime_events.h"
 #include "base/options.h"
 #include "gc/alerts.h"
-#include "gc/finalizable.h"
-#include "gc/handle_table.h"
+#include "gc/background.h"
+#include "gc/cycle.h"
 #include "gc/history.h"
-#include "gc/lifetimes.h"
+#include "gc/marker.h"
 #include "gc/mutators.h"
+#include "gc/pass.h"
 #include "gc/policy.h"
 #include "gc/roots.h"
-#include "gc/trace.h"
 #include "gc/verify.h"
 #include "os/clock.h"
 #include "os/limits.h"
@@ -45,61 +45,16 @@ bool gc_start(const GcCallbacks *callbacks, size_t heap_limit, Error *err)
     return true;
 }
 
-/* What lives only because something else does. */
-static void trace_conditional_roots(bool is_full, bool has_lifetimes)
-{
-    do
-        handles_trace_dependents(is_full);
-    while (has_lifetimes && lifetimes_trace_reached());
-}
-
-/* Returns whether it has made work for the finalizer's thread. */
-static bool run_pass(const Plan *plan)
-{
-    bool is_full = plan->is_full;
-    sweep_condemn(plan);
-    trace_begin(plan->survivor_room);
-    roots_pin();
-    handles_pin(is_full);
-    bool has_lifetimes = is_full && lifetimes_begin();
-    if (has_lifetimes)
-        trace_follow_types();
-
-    roots_trace(is_full);
-    handles_trace_strong(is_full);
-    finalizable_trace_queues(is_full);
-    trace_drain();
-    if (!is_full)
-        trace_cards();
-    trace_conditional_roots(is_full, has_lifetimes);
-
-    handles_clear_dead(GC_HANDLE_WEAK, is_full);
-    bool has_queued = finalizable_queue_dead(is_full);
-    if (has_queued)
-        trace_conditional_roots(is_full, has_lifetimes);
-    handles_clear_dead(GC_HANDLE_WEAK_RESURRECTING, is_full);
-    handles_clear_dead(GC_HANDLE_DEPENDENT, is_full);
-    handles_clear_dead(GC_HANDLE_CONDITIONAL, is_full);
-    if (has_lifetimes)
-        has_queued |= lifetimes_end();
-
-    trace_end();
-    sweep_reclaim(plan);
-    handles_forget_old_chunks();
-    history_add_pass();
-    return has_queued;
-}
-
 static bool run_collection(GcCollection collection, Cause cause)
 {
     bool is_requested = cause == CAUSE_REQUEST;
     size_t survivors_before = heap.small_bytes[AGE_SURVIVOR];
     Plan plan = policy_plan(collection, is_requested);
-    bool has_queued = run_pass(&plan);
+    bool has_queued = pass_run(&plan);
     if (plan.is_full && policy_wants_second_pass(collection, is_requested)) {
         plan = policy_plan(GC_COLLECT_COMPACTING, true);
         plan.keeps_survivors_young = true; /* the two passes count as one collection */
-        has_queued |= run_pass(&plan);
+        has_queued |= pass_run(&plan);
     }
     policy_adapt(collection, is_requested, survivors_before);
     return has_queued;
@@ -110,7 +65,52 @@ static int generation_of(GcCollection collection, Cause cause)
 {
     if (collection >= GC_COLLECT_ALL)
         return GC_MAX_GENERATION;
-    return collection == GC_COLLECT_NURSERY && cause == CAUSE_REQUEST ? 1 : 0;
+    return collection != GC_COLLECT_NEW && cause == CAUSE_REQUEST ? 1 : 0;
+}
+
+static void prepare_cycle(GcCollection collection)
+{
+    if (collection >= GC_COLLECT_ALL) {
+        if (heap.phase == PHASE_MARKING)
+            RUNTIME_EVENT(cycle_advanced, CYCLE_ABANDONED);
+        cycle_abandon();
+    } else if (collection == GC_COLLECT_CONCURRENT && heap.phase != PHASE_MARKING) {
+        cycle_begin();
+        history_begin_cycle();
+        RUNTIME_EVENT(cycle_advanced, CYCLE_BEGUN);
+    }
+}
+
+/* What a pause has brought about. */
+typedef struct Outcome {
+    bool has_queued; /* work for the finalizer's thread */
+    bool has_closed_cycle;
+} Outcome;
+
+static void try_closing(bool marker_was_idle, Outcome *outcome)
+{
+    if (!cycle_try_closing(marker_was_idle, policy_cycle_is_overdue()))
+        return;
+    outcome->has_closed_cycle = pass_close_marking(&outcome->has_queued);
+    if (outcome->has_closed_cycle)
+        history_close_cycle(cycle_close());
+    else
+        cycle_postpone_closing();
+}
+
+static Outcome collect_locked(GcCollection collection, Cause cause)
+{
+    prepare_cycle(collection);
+    bool is_closing_near = heap.phase == PHASE_MARKING && collection != GC_COLLECT_CONCURRENT && marker_is_idle();
+    history_begin(generation_of(collection, cause), cause == CAUSE_REQUEST);
+    RUNTIME_EVENT(collection_started, generation_of(collection, cause), cause == CAUSE_REQUEST);
+    Outcome outcome = {.has_queued = run_collection(collection, cause)};
+    history_end();
+    cycle_advance();
+    if (heap.phase == PHASE_MARKING)
+        try_closing(is_closing_near, &outcome);
+    alerts_note_collection(collection >= GC_COLLECT_ALL || outcome.has_closed_cycle);
+    return outcome;
 }
 
 static bool collect_stopped_world(GcCollection collection, Cause cause, uint64_t started)
@@ -122,16 +122,16 @@ static bool collect_stopped_world(GcCollection collection, Cause cause, uint64_t
         collection = policy_choose_collection();
     if (options.verify_heap)
         verify_heap(&runtime, "before");
-    history_begin(generation_of(collection, cause), cause == CAUSE_REQUEST, started);
-    RUNTIME_EVENT(collection_started, generation_of(collection, cause), cause == CAUSE_REQUEST);
-    bool has_queued = run_collection(collection, cause);
-    history_end();
-    alerts_note_collection(collection >= GC_COLLECT_ALL);
+    history_begin_pause(started);
+    Outcome outcome = collect_locked(collection, cause);
+    history_end_pause();
     if (options.verify_heap)
         verify_heap(&runtime, "after");
     mutex_unlock(&heap.lock);
-    RUNTIME_EVENT(collection_ended);
-    return has_queued;
+    RUNTIME_EVENT(collection_ended, collection >= GC_COLLECT_ALL);
+    if (outcome.has_closed_cycle)
+        RUNTIME_EVENT(cycle_advanced, CYCLE_CLOSED);
+    return outcome.has_queued;
 }
 
 static void collect(Mutator *self, GcCollection collection, Cause cause, uint64_t seen)
@@ -148,6 +148,7 @@ static void collect(Mutator *self, GcCollection collection, Cause cause, uint64_
         has_queued = collect_stopped_world(collection, cause, started);
     RUNTIME_EVENT(pause_advanced, PAUSE_RESTARTING);
     runtime.restart_world(self);
+    background_resume();
     self->activity = outer;
     RUNTIME_EVENT(pause_advanced, PAUSE_RESTARTED);
     if (has_queued)
@@ -189,7 +190,7 @@ void gc_add_pressure(Mutator *self, int64_t bytes)
     policy.pressure += MIN(MAX(bytes, -policy.pressure), most - policy.pressure);
     if (bytes < 0)
         policy_note_lower_pressure();
-    bool is_due = policy.pressure > policy.pressure_budget;
+    bool is_due = policy_wants_pause();
     uint64_t seen = gc_collection_count(0);
     mutex_unlock(&heap.lock);
     if (is_due && bytes > 0)
@@ -208,17 +209,10 @@ bool gc_change_limit(size_t heap_limit)
     return fits;
 }
 
-void gc_avoid_full_collections(bool avoids)
-{
-    mutex_lock(&heap.lock);
-    policy.avoids_full = avoids;
-    mutex_unlock(&heap.lock);
-}
-
 void gc_make_room_for_lifetime(Mutator *self)
 {
     mutex_lock(&heap.lock);
-    bool is_due = policy_wants_unloading() && policy.extension == 0;
+    bool is_due = policy_wants_pause() && policy.extension == 0;
     uint64_t seen = gc_collection_count(0);
     mutex_unlock(&heap.lock);
     if (is_due)

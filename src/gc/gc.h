@@ -64,13 +64,16 @@ MAY_GC Object *gc_allocate(Mutator *self, const MethodTable *table, size_t lengt
 typedef enum GcCollection {
     GC_COLLECT_NEW,        /* generation 0: the nursery, promoting nothing to the old space */
     GC_COLLECT_NURSERY,    /* generation 1 */
-    GC_COLLECT_ALL,        /* generation 2 */
+    GC_COLLECT_CONCURRENT, /* also begins a cycle that collects generation 2 while the program runs, if none is marking
+                            */
+    GC_COLLECT_ALL,        /* generation 2, in one pause */
     GC_COLLECT_COMPACTING, /* also empties every sparse block that can be emptied */
     GC_COLLECT_AGGRESSIVE, /* also returns all free memory to the system */
 } GcCollection;
 
 MAY_GC void gc_collect(Mutator *self, GcCollection collection);
-/* Under --gc-stress: a nursery collection, or now and then a full one. It does nothing while they are postponed. */
+/* Under --gc-stress: a nursery collection, or now and then a full one or a cycle. It does nothing while they are
+ * postponed. */
 MAY_GC void gc_collect_for_stress(Mutator *self);
 
 /* Native memory that objects keep alive, or with a negative count have released. It brings full collections forward. */
@@ -79,8 +82,18 @@ MAY_GC void gc_add_pressure(Mutator *self, int64_t bytes);
 /* `heap_limit` is as for gc_start. False, with no change, if the heap is already larger. */
 MUST_USE bool gc_change_limit(size_t heap_limit);
 
-/* While this is on, only gc_collect and the heap's limit bring about a full collection. */
-void gc_avoid_full_collections(bool avoids);
+/* The values of System.Runtime.GCLatencyMode. Each has a pause budget, which --pause-budget overrides. */
+typedef enum GcLatency {
+    GC_LATENCY_BATCH, /* no budget, and full collections block */
+    GC_LATENCY_INTERACTIVE,
+    GC_LATENCY_LOW, /* only gc_collect and the heap's limit bring about a full collection */
+    GC_LATENCY_SUSTAINED,
+} GcLatency;
+
+/* These may come before gc_start. After the second, full collections block whatever the latency. */
+void gc_set_latency(GcLatency wanted);
+void gc_forbid_concurrency(void);
+bool gc_allows_concurrency(void);
 
 /* Collects if lifetimes (abi/lifetime.h) have taken much memory since the last full collection. */
 MAY_GC void gc_make_room_for_lifetime(Mutator *self);

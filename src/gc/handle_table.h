@@ -27,7 +27,7 @@ extern HandleTable handle_tables[GC_HANDLE_KIND_COUNT];
 
 void handles_release(GcHandle handle);
 
-/* The steps of a collection, in order. */
+/* The steps of a collection, in order. Unless `is_full`, they look only at the young chunks. */
 void handles_pin(bool is_full);
 void handles_trace_strong(bool is_full);
 /* Traces until no more dependents come alive. */

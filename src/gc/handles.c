@@ -158,7 +158,7 @@ static bool trace_dependent(GcHandle handle)
 {
     if (!trace_survivor(handle[0]))
         return false;
-    trace_root(&handle[1]);
+    trace_doubtful_root(&handle[1]);
     trace_drain();
     return true;
 }

@@ -42,6 +42,8 @@ static void lay_out_tables(uint8_t **cursor, size_t count)
     heap.states = carve(cursor, count);
     heap.blocks = carve(cursor, count * sizeof(Block));
     heap.lines = carve(cursor, count * LINES_PER_BLOCK);
+    heap.unmarked_bytes = carve(cursor, count * sizeof(uint32_t));
+    heap.card_histories = carve(cursor, count * sizeof(CardHistory));
     heap.starts = carve(cursor, count * BITMAP_WORDS_PER_BLOCK * sizeof(uint64_t));
     heap.marks = carve(cursor, count * BITMAP_WORDS_PER_BLOCK * sizeof(uint64_t));
     gc_card_table.cards = carve(cursor, count * CARDS_PER_BLOCK);
@@ -138,6 +140,9 @@ static BlockIndex acquire(size_t count, BlockKind kind, Age age, bool has_refere
     heap.used_blocks += count;
     if (age == AGE_OLD && has_references)
         memset(block_cards(first), 0, count * CARDS_PER_BLOCK);
+    if (age == AGE_OLD || kind == BLOCK_LARGE)
+        memset(block_lines(first), LINE_FREE, kind == BLOCK_LARGE ? 1 : LINES_PER_BLOCK);
+    atomic_thread_fence(memory_order_release); /* other tracers may be looking for dirty cards */
     heap_enlist(first, has_references);
     return first;
 }
@@ -161,7 +166,7 @@ void heap_enlist(BlockIndex first, bool has_references)
 {
     const Block *block = &heap.blocks[first];
     if (block->age == AGE_OLD) {
-        heap.states[first] = has_references ? STATE_CARDS : 0;
+        memset(heap.states + first, has_references ? STATE_CARDS : 0, block->span);
         return;
     }
     heap.states[first] = STATE_YOUNG;
@@ -231,7 +236,7 @@ void heap_release(BlockIndex first)
         memset(block_bits(heap.starts, first), 0, BITMAP_WORDS_PER_BLOCK * sizeof(uint64_t));
     if (block.kind == BLOCK_LARGE)
         heap.large_bytes -= block.live_bytes;
-    heap.states[first] = 0;
+    memset(heap.states + first, 0, block.span);
     heap.used_blocks -= block.span;
     heap.releases++;
     for (BlockIndex index = first; index < first + block.span; index++) {
@@ -267,11 +272,12 @@ static void discard(BlockIndex first, size_t count)
     discard_table(block_lines(first), count * LINES_PER_BLOCK);
 }
 
-void heap_trim(size_t keep)
+void heap_trim(size_t keep, size_t most)
 {
     if (options.gc_stress) /* the poison is worth more than the memory */
         return;
     size_t target = heap.used_blocks + blocks_for(keep);
+    target = MAX(target, heap.committed_blocks - MIN(heap.committed_blocks, most >> BLOCK_SHIFT));
     BlockIndex end = heap.frontier;
     while (end > 0 && heap.committed_blocks > target) {
         BlockIndex start = end;
@@ -284,6 +290,43 @@ void heap_trim(size_t keep)
             discard(start, end - start);
         end = start < end ? start : end - 1;
     }
+}
+
+static bool is_cold(BlockIndex index)
+{
+    const Block *block = &heap.blocks[index];
+    return block->kind == BLOCK_FREE && !block->is_committed && !block->is_watched;
+}
+
+BlockRange heap_commit_ahead(size_t bytes)
+{
+    size_t wanted = heap.used_blocks + blocks_for(bytes);
+    if (heap.committed_blocks >= wanted)
+        return (BlockRange){0};
+    BlockIndex first = find_block(first_free, true);
+    while (first < heap.frontier && !is_cold(first))
+        first = find_block(first + 1, true);
+    BlockIndex end = first;
+    for (; heap.committed_blocks < wanted && (end < heap.frontier ? is_cold(end) : advance_frontier(end + 1)); end++) {
+        heap.blocks[end].is_committed = true;
+        heap.committed_blocks++;
+        make_available(end);
+    }
+    return (BlockRange){first, end};
+}
+
+static void populate_table(void *start, size_t size)
+{
+    size_t before = (uintptr_t)start % MEMORY_PAGE_SIZE;
+    memory_populate((uint8_t *)start - before, align_up(before + size, MEMORY_PAGE_SIZE));
+}
+
+void heap_populate(BlockRange range)
+{
+    size_t count = range.end - range.first;
+    memory_populate(block_start(range.first), count << BLOCK_SHIFT);
+    populate_table(block_bits(heap.starts, range.first), count * BITMAP_WORDS_PER_BLOCK * sizeof(uint64_t));
+    populate_table(block_lines(range.first), count * LINES_PER_BLOCK);
 }
 
 int gc_generation(const Object *object)

@@ -53,7 +53,9 @@ Object *heap_find_object(const void *address)
             index_block(index);
         object = heap_previous_object(address);
     } else if (block->kind != BLOCK_FREE) {
-        object = (Object *)block_start(block->kind == BLOCK_LARGE ? index : index - block->span);
+        object = heap_large_object(address);
     }
-    return object && (const uint8_t *)address < (uint8_t *)object + object_size(object) ? object : NULL;
+    if (!object || heap_awaits_sweep(object))
+        return NULL;
+    return (const uint8_t *)address < (uint8_t *)object + object_size(object) ? object : NULL;
 }

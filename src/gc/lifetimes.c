@@ -64,12 +64,19 @@ bool lifetimes_trace_reached(void)
     for (GcRoots *block = roots.blocks; block; block = block->next) {
         if (block->is_waiting && block->owner->is_traced) {
             block->is_waiting = false;
-            trace_roots(block->block, block->map);
+            trace_roots(block->block, block->map, trace_root);
             has_reached_more = true;
         }
     }
     trace_drain();
     return has_reached_more;
+}
+
+void lifetimes_postpone(void)
+{
+    for (GcRoots *block = roots.blocks; block; block = block->next)
+        block->is_waiting = false;
+    mutex_unlock(&lifetimes.lock);
 }
 
 /* The references in such a block are stale now, though it stays listed until its loader is freed. */

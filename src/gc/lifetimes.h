@@ -1,5 +1,5 @@
-/* gc/lifetimes.h: deciding which lifetimes (abi/lifetime.h) have ended. Private to src/gc; for full collections only,
- * since keys are born old. The steps are in order. */
+/* gc/lifetimes.h: deciding which lifetimes (abi/lifetime.h) have ended. Private to src/gc; for full collections and
+ * the closing of a cycle only, since keys are born old. The steps are in order. */
 #pragma once
 
 #include "abi/lifetime.h"
@@ -11,3 +11,5 @@ bool lifetimes_begin(void);
 bool lifetimes_trace_reached(void);
 /* Ends the others, and returns whether there were any. */
 bool lifetimes_end(void);
+/* In place of the last step: decides nothing. */
+void lifetimes_postpone(void);

@@ -1,8 +1,10 @@
 /* gc/old_space.h: allocation in the old space, which fills the runs of free lines that marking has left, and takes
- * fresh blocks when there are none. Private to src/gc; needs the heap's lock. */
+ * fresh blocks when there are none. Private to src/gc; needs the heap's lock, but the members of a team may each use a
+ * cursor at once, since a cursor has its blocks to itself. */
 #pragma once
 
 #include "gc/heap.h"
+#include "gc/team.h"
 
 /* Free memory within one block. */
 typedef struct Region {
@@ -10,11 +12,17 @@ typedef struct Region {
     uint8_t *end;
 } Region;
 
-typedef struct OldSpace {
-    Region hole;
+typedef struct OldCursor {
+    _Alignas(64) Region hole;
     Region overflow;  /* a fresh block for objects of several lines, which would skip too many holes */
     Region unvisited; /* the rest of the block that `hole` lies in */
+    struct OldSpace *space;
+} OldCursor;
+
+typedef struct OldSpace {
+    OldCursor cursors[LARGEST_TEAM];
     BlockList recyclable;
+    size_t hole_bytes; /* in those blocks */
     bool is_fixed;
 } OldSpace;
 
@@ -31,23 +39,24 @@ static inline uint8_t *region_take(Region *region, size_t size)
     return memory;
 }
 
-static inline uint8_t *old_space_record(uint8_t *memory, size_t size)
+OldCursor *old_space_cursor(OldSpace *space, unsigned member);
+uint8_t *old_cursor_refill(OldCursor *cursor, size_t size);
+
+/* Garbage, or null if no block can be had. For a small object the caller sets the start bit and counts the bytes. */
+static inline uint8_t *old_cursor_take(OldCursor *cursor, size_t size)
 {
-    bit_set(heap.starts, memory);
-    heap.small_bytes[AGE_OLD] += size;
-    return memory;
+    uint8_t *memory = region_take(&cursor->hole, size);
+    return LIKELY(memory) ? memory : old_cursor_refill(cursor, size);
 }
 
-uint8_t *old_space_refill(OldSpace *space, size_t size);
+/* The same for a small object that never moves, with both done. */
+uint8_t *old_space_allocate_fixed(size_t size);
 
-/* Garbage with its start bit set, or null if no block can be had. */
-static inline uint8_t *old_space_allocate(OldSpace *space, size_t size)
-{
-    uint8_t *memory = region_take(&space->hole, size);
-    return LIKELY(memory) ? old_space_record(memory, size) : old_space_refill(space, size);
-}
-
-/* Forgets all holes, before the lines are marked anew. */
-void old_space_reset(OldSpace *space);
+/* Makes the cursors let go of their blocks, after which every block's `live_bytes` is exactly that of its objects. */
+void old_space_close_cursors(void);
+/* Also forgets all holes, before the lines are marked anew. */
+void old_space_reset(void);
 /* Offers a block that has just been marked. */
 void old_space_recycle(BlockIndex index);
+/* Takes back those with STATE_CANDIDATE. */
+void old_space_withdraw_candidates(void);

@@ -61,22 +61,20 @@ void roots_gather(const GcCallbacks *callbacks)
     callbacks->visit_thread_roots(gather, &thread_root_arena);
 }
 
-static Object *condemned_target(const ThreadRoot *root)
+static Object *find_target(const ThreadRoot *root)
 {
-    uint8_t *address = *root->slot;
-    if (!is_byref(root->kind)) {
-        if (gc_contains(address) && heap.blocks[block_of(address)].kind == BLOCK_FREE)
-            fatal("the root at %p holds %p, which an earlier collection moved or freed", (void *)root->slot, address);
-        return state_of((Object *)address) & STATE_CONDEMNED ? (Object *)address : NULL;
-    }
-    Object *object = heap_find_object(address - 1);
-    return state_of(object) & STATE_CONDEMNED ? object : NULL;
+    Object *object = *root->slot;
+    if (is_byref(root->kind))
+        object = heap_find_object((uint8_t *)object - 1);
+    else if (gc_contains(object) && heap.blocks[block_of(object)].kind == BLOCK_FREE)
+        fatal("the root at %p holds %p, which an earlier collection moved or freed", (void *)root->slot, *root->slot);
+    return state_of(object) & (STATE_CONDEMNED | STATE_SNAPSHOT) ? object : NULL;
 }
 
 void roots_pin(void)
 {
     VECTOR_EACH(root, &roots.threads) {
-        root->object = condemned_target(root);
+        root->object = find_target(root);
         root->offset = (uintptr_t)*root->slot - (uintptr_t)root->object;
         if (root->kind == SLOT_PINNED_REFERENCE || root->kind == SLOT_PINNED_BYREF)
             trace_pin(root->object);
@@ -84,7 +82,7 @@ void roots_pin(void)
     trace_counts.bytes_examined += (size_t)roots.threads.count * THREAD_ROOT_COST;
 }
 
-void roots_trace(bool is_full)
+void roots_trace(void)
 {
     VECTOR_EACH(root, &roots.threads) {
         if (root->object) {
@@ -96,10 +94,12 @@ void roots_trace(bool is_full)
     }
     for (const GcRoots *block = roots.blocks; block; block = block->next) {
         if (!block->is_waiting)
-            trace_roots(block->block, block->map);
+            trace_roots(block->block, block->map, block->owner ? trace_doubtful_root : trace_root);
     }
-    if (is_full) { /* they are old, so otherwise their cards speak for them */
-        VECTOR_EACH(object, &roots.immortals)
-            trace_root(object);
-    }
+}
+
+void roots_trace_immortals(void)
+{
+    VECTOR_EACH(object, &roots.immortals)
+        trace_root(object);
 }

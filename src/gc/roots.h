@@ -8,7 +8,7 @@
 typedef struct ThreadRoot {
     void **slot;
     SlotKind kind;
-    Object *object; /* what it points at or into, if that is condemned */
+    Object *object; /* what it points at or into, if that is condemned or in the snapshot */
     size_t offset;
 } ThreadRoot;
 
@@ -34,4 +34,6 @@ void roots_gather(const GcCallbacks *callbacks);
 
 /* These need the lock. The first also resolves byrefs, which must be done before anything moves. */
 void roots_pin(void);
-void roots_trace(bool is_full);
+void roots_trace(void);
+/* They are old, so a nursery collection need not call this: their cards speak for them. */
+void roots_trace_immortals(void);

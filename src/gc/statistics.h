@@ -11,12 +11,14 @@ typedef struct GcSizes {
     size_t committed;
 } GcSizes;
 
-/* One collection. */
+/* One collection. A cycle gets its index when it begins, and counts for generations 1 and 2 once its marking has
+ * closed. */
 typedef struct GcRecord {
     uint64_t index; /* counts from 1; 0 if there has been no such collection */
     int generation;
     uint64_t pause;
-    uint64_t interval; /* from the end of the collection before to the end of this one */
+    uint64_t closing_pause; /* of a cycle, whose `pause` is the one in which it began */
+    uint64_t interval;      /* from the end of the collection before to the end of this one */
     size_t survived;
     size_t pinned_objects;
     size_t pending_finalizers;
@@ -27,6 +29,10 @@ typedef struct GcRecord {
 typedef struct GcStatistics {
     uint64_t collections[GC_MAX_GENERATION + 1]; /* of this generation or an older one, so the first counts all */
     uint64_t requested_collections;              /* calls of gc_collect */
+    uint64_t cycles;                             /* full collections that were concurrent */
+    uint64_t shared_collections;                 /* nursery collections that had a team */
+    uint64_t background_time;                    /* that the cycles' own thread has worked */
+    uint64_t assist_time;                        /* that other threads have marked, or waited for the marker */
     uint64_t total_pause;
     uint64_t longest_pause;
     uint64_t elapsed; /* from gc_start to the end of the last collection */
@@ -38,7 +44,9 @@ typedef struct GcStatistics {
     size_t old_budget;
     GcSizes now;
     GcRecord last_nursery;
-    GcRecord last_full;
+    GcRecord last_full; /* in one pause */
+    GcRecord last_cycle;
+    GcRecord last; /* of the three, the one that ended last */
 } GcStatistics;
 
 void gc_statistics(GcStatistics *statistics);

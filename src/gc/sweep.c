@@ -3,16 +3,22 @@
 #include <string.h>
 
 #include "base/options.h"
+#include "gc/evacuation.h"
 #include "gc/old_space.h"
 
 enum { BITMAP_BYTES_PER_BLOCK = BITMAP_WORDS_PER_BLOCK * sizeof(uint64_t) };
 
+/* The bits of one line in a bitmap. */
+typedef uint16_t __attribute__((may_alias)) LineBits;
+
+_Static_assert(sizeof(LineBits) * 8 == LINE_SIZE >> WORD_SHIFT, "a bitmap has a bit for each word");
+
 static BlockList condemned_young;
+static BlockList condemned_candidates;
 
 static void condemn_old(const Plan *plan)
 {
-    old_space_reset(&movable_space);
-    old_space_reset(&fixed_space);
+    old_space_reset();
     heap.small_bytes[AGE_OLD] = 0;
     memset(gc_card_table.cards, 0, (size_t)heap.frontier * CARDS_PER_BLOCK); /* tracing dirties what has to be */
     size_t budget = plan->evacuation_budget;
@@ -30,7 +36,7 @@ static void condemn_old(const Plan *plan)
             heap.states[index] = STATE_EVACUATE;
         } else {
             block->live_bytes = 0;
-            memset(block_lines(index), 0, LINES_PER_BLOCK);
+            memset(block_lines(index), LINE_FREE, LINES_PER_BLOCK);
         }
     }
 }
@@ -47,8 +53,20 @@ static void condemn_young(BlockIndex index, const Plan *plan)
         memset(block_cards(index), 0, (size_t)block->span * CARDS_PER_BLOCK);
 }
 
+static void condemn_candidates(const Plan *plan)
+{
+    evacuation_condemn(plan->evacuation_budget, &condemned_candidates);
+    VECTOR_EACH(index, &condemned_candidates) {
+        heap.states[*index] = STATE_EVACUATE | STATE_CANDIDATE;
+        heap.small_bytes[AGE_OLD] -= heap.blocks[*index].live_bytes;
+    }
+}
+
 void sweep_condemn(const Plan *plan)
 {
+    condemned_candidates.count = 0;
+    if (plan->evacuates)
+        condemn_candidates(plan);
     if (plan->is_full)
         condemn_old(plan);
     BlockList emptied = {condemned_young.items, 0, condemned_young.capacity};
@@ -104,6 +122,8 @@ static void reclaim(BlockIndex index)
 void sweep_reclaim(const Plan *plan)
 {
     if (!plan->is_full) {
+        VECTOR_EACH(index, &condemned_candidates)
+            reclaim(*index);
         VECTOR_EACH(index, &condemned_young)
             reclaim(*index);
         return;
@@ -112,4 +132,41 @@ void sweep_reclaim(const Plan *plan)
         if (heap.states[index] & STATE_CONDEMNED)
             reclaim(index);
     }
+}
+
+static void keep_marked_objects(LineBits *restrict starts, LineBits *restrict marks, uint8_t *restrict lines)
+{
+    for (unsigned line = 0; line < LINES_PER_BLOCK; line++) {
+        starts[line] &= marks[line] | (LineBits)(0 - (lines[line] == LINE_FRESH));
+        marks[line] = 0;
+        lines[line] /= 2;
+    }
+}
+
+static void sweep_snapshot_small(BlockIndex index)
+{
+    Block *block = &heap.blocks[index];
+    block->live_bytes -= heap.unmarked_bytes[index];
+    heap.small_bytes[AGE_OLD] -= heap.unmarked_bytes[index];
+    if (block->live_bytes == 0) {
+        heap_release(index);
+        return;
+    }
+    keep_marked_objects((LineBits *)block_bits(heap.starts, index), (LineBits *)block_bits(heap.marks, index),
+                        block_lines(index));
+    if (!block->is_watched && !(heap.states[index] & STATE_CANDIDATE))
+        old_space_recycle(index);
+    if (options.gc_stress || block->is_watched)
+        poison_gaps(index);
+}
+
+void sweep_snapshot_block(BlockIndex index)
+{
+    heap.states[index] &= ~STATE_SNAPSHOT;
+    if (heap.blocks[index].kind == BLOCK_SMALL)
+        sweep_snapshot_small(index);
+    else if (bit_test(heap.marks, block_start(index)))
+        *block_bits(heap.marks, index) = 0;
+    else
+        heap_release(index);
 }

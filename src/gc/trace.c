@@ -1,14 +1,14 @@
-#include "gc/trace.h"
+#include "gc/tracer.h"
 
 #include <string.h>
 
 #include "abi/lifetime.h"
-#include "gc/old_space.h"
-#include "os/memory.h"
+#include "gc/evacuation.h"
+#include "gc/marker.h"
+#include "gc/slots.h"
 
-#define HOT static inline __attribute__((always_inline))
-
-/* The header of a copied object is its new address plus this. A type id is even. */
+/* The header of a copied object is its new address plus this. A type id is even. Alone, it says that another tracer is
+ * making the copy. */
 enum { FORWARDED = 1 };
 
 /* An entry of the work list is an address plus one of these. What is pushed has been prefetched but not touched, so
@@ -17,89 +17,60 @@ enum {
     WORK_SLOT = 0,   /* a heap slot whose target has to be evacuated */
     WORK_MARKED = 1, /* an object that stays where it is */
     WORK_COPIED = 2, /* a copy that was made for a root */
-    WORK_RESUME = 3, /* a long array; the entry below is the address to go on from */
+    WORK_RESUME = 3, /* where to go on in a large array */
     WORK_TAG_MASK = 7,
 };
 
-enum { PIPELINE_LENGTH = 8, ARRAY_SLICE_SIZE = 4096, FIRST_STACK_SIZE = 64 * 1024, KEPT_STACK_SIZE = MEGABYTE };
+enum { PIPELINE_LENGTH = 8, ARRAY_SLICE_SIZE = 4096, ENTRIES_BETWEEN_OFFERS = 64, LEAST_SHARED_DEPTH = 4 };
 
 typedef uintptr_t __attribute__((may_alias)) HeaderWord;
 
 TraceCounts trace_counts;
 
-static struct {
-    uintptr_t *top;
-    uintptr_t *end;
-    uintptr_t *bottom;
-} stack;
+static Tracer tracers[LARGEST_TEAM];
+static Tracer *const leader = &tracers[0];
 
-static Region survivors;
-static size_t survivor_room_left;
-static bool follows_types;
+/* Constant while tracers run. */
+static _Alignas(64) struct Pass {
+    unsigned team_size;
+    unsigned pipeline_length;
+    bool follows_types;
+    bool is_closing;
+} pass;
 
-static size_t stack_size(void)
+static _Alignas(64) _Atomic ptrdiff_t survivor_room_left;
+
+/* Copying */
+
+static void close_survivor_block(Tracer *tracer)
 {
-    return (size_t)(stack.end - stack.bottom) * sizeof(uintptr_t);
-}
-
-static void resize_stack(size_t size)
-{
-    uintptr_t *bottom = memory_map(size);
-    if (!bottom)
-        fatal("out of memory while collecting garbage");
-    size_t depth = (size_t)(stack.top - stack.bottom);
-    if (stack.bottom) {
-        memcpy(bottom, stack.bottom, depth * sizeof(uintptr_t));
-        memory_unmap(stack.bottom, stack_size());
-    }
-    stack.bottom = bottom;
-    stack.top = bottom + depth;
-    stack.end = bottom + size / sizeof(uintptr_t);
-}
-
-HOT void push(uintptr_t entry)
-{
-    if (UNLIKELY(stack.top == stack.end))
-        resize_stack(MAX(2 * stack_size(), (size_t)FIRST_STACK_SIZE));
-    *stack.top++ = entry;
-}
-
-static void close_survivor_block(void)
-{
-    if (survivors.end) {
-        BlockIndex index = block_of(survivors.end - 1);
-        heap.blocks[index].top = (uint32_t)(survivors.next - block_start(index));
+    if (tracer->survivors.end) {
+        BlockIndex index = block_of(tracer->survivors.end - 1);
+        heap.blocks[index].top = (uint32_t)(tracer->survivors.next - block_start(index));
         heap.small_bytes[AGE_SURVIVOR] += heap.blocks[index].top;
     }
-    survivors = (Region){0};
+    tracer->survivors = (Region){0};
 }
 
 /* Null if the object has to be promoted. */
-static uint8_t *refill_survivors(size_t size)
+static uint8_t *refill_survivors(Tracer *tracer, size_t size)
 {
+    survivor_room_left -= BLOCK_SIZE;
+    mutex_lock(&heap.supply_lock);
     BlockIndex index = heap_acquire_small(AGE_SURVIVOR);
-    survivor_room_left -= MIN(survivor_room_left, (size_t)BLOCK_SIZE);
-    if (index == NO_BLOCK)
-        return NULL;
-    close_survivor_block();
-    survivors = (Region){block_start(index), block_start(index + 1)};
-    return region_take(&survivors, size);
+    if (index != NO_BLOCK) {
+        close_survivor_block(tracer);
+        tracer->survivors = (Region){block_start(index), block_start(index + 1)};
+    }
+    mutex_unlock(&heap.supply_lock);
+    return region_take(&tracer->survivors, size);
 }
 
-HOT uint8_t *allocate_copy(size_t size, unsigned state)
+HOT uint8_t *allocate_survivor(Tracer *tracer, size_t size)
 {
-    uint8_t *copy = NULL;
-    if (state & STATE_YOUNG) {
-        copy = region_take(&survivors, size);
-        if (UNLIKELY(!copy) && survivor_room_left)
-            copy = refill_survivors(size);
-    } else {
-        trace_counts.survivor_bytes_kept += size;
-    }
-    if (!copy)
-        copy = old_space_allocate(&movable_space, size);
-    if (UNLIKELY(!copy)) /* the reservation is far larger than the limit, so the system has refused */
-        fatal("out of memory while collecting garbage");
+    uint8_t *copy = region_take(&tracer->survivors, size);
+    if (UNLIKELY(!copy) && atomic_load_explicit(&survivor_room_left, memory_order_relaxed) > 0)
+        copy = refill_survivors(tracer, size);
     return copy;
 }
 
@@ -112,45 +83,105 @@ HOT void copy_bytes(uint8_t *to, const uint8_t *from, size_t size)
     } else if (size <= 64) {
         memcpy(to, from, 32);
         memcpy(to + size - 32, from + size - 32, 32);
+    } else if (size <= 128) {
+        memcpy(to, from, 64);
+        memcpy(to + size - 64, from + size - 64, 64);
     } else {
         memcpy(to, from, size);
     }
 }
 
-/* Null unless the object has been copied. */
-HOT Object *forwarding_address(const Object *object)
+/* The start bit comes last, since another tracer may be going through the block's cards. */
+HOT Object *make_copy(Tracer *tracer, const Object *object, HeaderWord header, unsigned state)
 {
-    HeaderWord header = *(const HeaderWord *)object;
-    return header & FORWARDED ? (Object *)(header - FORWARDED) : NULL;
-}
-
-HOT Object *evacuate(Object *object, unsigned state)
-{
-    size_t size = object_size(object);
-    uint8_t *copy = allocate_copy(size, state);
-    copy_bytes(copy, (uint8_t *)object, size);
-    *(HeaderWord *)object = (uintptr_t)copy + FORWARDED;
-    trace_counts.objects_copied++;
-    trace_counts.bytes_copied += size;
+    size_t size = instance_size(low_pointer_target((LowPointer)header), ((const Array *)object)->length);
+    uint8_t *survivor = state & STATE_YOUNG ? allocate_survivor(tracer, size) : NULL;
+    uint8_t *copy = survivor ? survivor : old_cursor_take(tracer->promotion, size);
+    if (UNLIKELY(!copy)) /* the reservation is far larger than the limit, so the system has refused */
+        fatal("out of memory while collecting garbage");
+    copy_bytes(copy, (const uint8_t *)object, size);
+    *(HeaderWord *)copy = header;
+    atomic_thread_fence(memory_order_release);
+    if (!survivor && LIKELY(size < LARGE_OBJECT_SIZE)) {
+        bit_set(heap.starts, copy);
+        tracer->counts.bytes_promoted += size;
+    }
+    if (!(state & (STATE_YOUNG | STATE_CANDIDATE)))
+        tracer->counts.survivor_bytes_kept += size;
+    tracer->counts.objects_copied++;
+    tracer->counts.bytes_copied += size;
     return (Object *)copy;
 }
 
-HOT void mark(Object *object)
+/* Returns the header: either the original, and then the caller has to copy the object, or the address of a copy. */
+HOT HeaderWord claim(Object *object, bool has_team)
 {
-    bit_set(heap.marks, object);
-    __builtin_prefetch(object);
-    push((uintptr_t)object + WORK_MARKED);
+    HeaderWord *word = (HeaderWord *)object;
+    if (!has_team)
+        return *word;
+    for (;; spin_pause()) {
+        HeaderWord header = __atomic_load_n(word, __ATOMIC_ACQUIRE);
+        if (header & FORWARDED ? header != FORWARDED : __sync_bool_compare_and_swap(word, header, FORWARDED))
+            return header;
+    }
 }
 
-/* Deals with an object that stays where it is, or returns false. */
-HOT bool keep_in_place(Object *object, unsigned state)
+/* Returns whether the copy is new, and so has to be scanned. */
+HOT bool evacuate(Tracer *tracer, Object **object, unsigned state, bool has_team)
+{
+    Object *original = *object;
+    HeaderWord header = claim(original, has_team);
+    if (header & FORWARDED) {
+        *object = (Object *)(header - FORWARDED);
+        return false;
+    }
+    *object = make_copy(tracer, original, header, state);
+    __atomic_store_n((HeaderWord *)original, (uintptr_t)*object + FORWARDED, __ATOMIC_RELEASE);
+    return true;
+}
+
+/* Marking */
+
+HOT void mark(Tracer *tracer, Object *object)
+{
+    if (!tracer->has_team)
+        bit_set(heap.marks, object);
+    else if (!bit_claim(heap.marks, object))
+        return;
+    __builtin_prefetch(object);
+    work_stack_push(&tracer->stack, (uintptr_t)object + WORK_MARKED);
+}
+
+HOT void account_for_marked(Tracer *tracer, const Object *object, bool has_team)
+{
+    size_t size = object_size(object);
+    Block *block = &heap.blocks[block_of(object)];
+    tracer->counts.bytes_marked += size;
+    if (block->kind != BLOCK_SMALL)
+        return;
+    if (has_team)
+        __atomic_fetch_add(&block->live_bytes, size, __ATOMIC_RELAXED);
+    else
+        block->live_bytes += size;
+    heap_set_lines(object, size, LINE_USED);
+}
+
+/* Deals with an object that stays where it is, or returns false. `slot` is null for a root. */
+HOT bool keep_in_place(Tracer *tracer, Object **slot, Object *object, unsigned state)
 {
     if (state & STATE_EVACUATE)
         return (state & STATE_MARK) && bit_test(heap.marks, object);
     if ((state & STATE_MARK) && !bit_test(heap.marks, object))
-        mark(object);
+        mark(tracer, object);
+    unsigned pending = state & tracer->cycle_states;
+    if ((pending & STATE_SNAPSHOT) && !heap_is_marked(object))
+        work_stack_push(&tracer->shaded, (uintptr_t)object);
+    if (UNLIKELY(pending & STATE_CANDIDATE) && slot)
+        evacuation_remember(slot, object);
     return true;
 }
+
+/* Scanning */
 
 HOT void remember_if_young(Object **slot, unsigned state)
 {
@@ -158,228 +189,296 @@ HOT void remember_if_young(Object **slot, unsigned state)
         gc_card_table.biased_cards[(uintptr_t)slot >> CARD_SHIFT] = CARD_DIRTY;
 }
 
-HOT void visit_fields(Object **slot, Object **end)
+HOT void visit_slots(void *context, Object **slot, Object **end)
 {
+    Tracer *tracer = context;
+    unsigned notable_states = STATE_YOUNG | STATE_CONDEMNED | tracer->cycle_states;
     for (; slot < end; slot++) {
-        Object *object = *slot;
+        Object *object = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
         unsigned state = state_of(object);
-        if (keep_in_place(object, state)) {
+        if (!(state & notable_states))
+            continue;
+        if (keep_in_place(tracer, slot, object, state)) {
             remember_if_young(slot, state);
         } else {
             __builtin_prefetch(object, 1);
-            push((uintptr_t)slot + WORK_SLOT);
+            work_stack_push(&tracer->stack, (uintptr_t)slot + WORK_SLOT);
         }
     }
 }
 
-HOT void visit_value(uint8_t *data, const SlotMap *map, const uint8_t *from, const uint8_t *to)
+static void visit_part(Tracer *tracer, Object *object, const uint8_t *from, const uint8_t *to)
 {
-    for (const SlotRun *run = map->runs; run < map->runs + map->run_count; run++) {
-        Object **first = (Object **)(data + run->offset);
-        visit_fields(MAX(first, (Object **)from), MIN(first + run->count, (Object **)to));
-    }
+    slots_between(object, from, to, visit_slots, tracer);
 }
 
-static void visit_elements(Array *array, const uint8_t *from, const uint8_t *to)
+/* An unmarked object of the snapshot may well be dead, and must then keep nothing from the marker, which will see its
+ * slots if it is not. Once marking has closed it is dead, and may refer to memory that has been swept. */
+static void visit_unmarked(Tracer *tracer, Object *object, const uint8_t *from, const uint8_t *to)
 {
-    const MethodTable *table = object_table(&array->header);
-    size_t stride = table->flags & TABLE_ELEMENT_SIZE_MASK;
-    uint8_t *element = array_data(array);
-    to = MIN(to, element + stride * array->length);
-    if (stride == sizeof(Object *)) {
-        visit_fields((Object **)MAX(from, element), (Object **)to);
+    if (heap.phase != PHASE_MARKING)
         return;
-    }
-    if (from > element)
-        element += (size_t)(from - element) / stride * stride;
-    for (; element < to; element += stride)
-        visit_value(element, table->references, from, to);
+    unsigned cycle_states = tracer->cycle_states;
+    tracer->cycle_states = 0;
+    visit_part(tracer, object, from, to);
+    tracer->cycle_states = cycle_states;
 }
 
-void trace_part(Object *object, const uint8_t *from, const uint8_t *to)
+void tracer_visit_old(Tracer *tracer, Object *object, const uint8_t *from, const uint8_t *to)
+{
+    if ((state_of(object) & STATE_SNAPSHOT) && !heap_is_marked(object))
+        visit_unmarked(tracer, object, from, to);
+    else
+        visit_part(tracer, object, from, to);
+}
+
+_Static_assert(BITS_PER_WORD << WORD_SHIFT == 1 << CARD_SHIFT, "a word of a bitmap covers a card");
+
+void tracer_visit_cards(Tracer *tracer, const uint8_t *from, const uint8_t *to)
+{
+    bool is_in_snapshot = heap.states[block_of(from)] & STATE_SNAPSHOT;
+    Object *object = heap_previous_object(from);
+    if (object && (uint8_t *)object < from)
+        tracer_visit_old(tracer, object, from, to);
+    for (const uint8_t *card = from; card < to; card += 1 << CARD_SHIFT) {
+        uint64_t starts = __atomic_load_n(&heap.starts[heap_offset(card) >> CARD_SHIFT], __ATOMIC_ACQUIRE);
+        for (; starts; starts &= starts - 1) {
+            object = (Object *)card + __builtin_ctzll(starts);
+            if (is_in_snapshot && !heap_is_marked(object))
+                visit_unmarked(tracer, object, from, to);
+            else if (object_table(object)->flags & TABLE_HAS_ELEMENTS)
+                visit_part(tracer, object, from, to);
+            else if (object_table(object)->references)
+                slots_of_fields(object, object_table(object)->references, visit_slots, tracer);
+        }
+    }
+}
+
+/* A slice at a time, so that a large array does not flood the work list. */
+static void scan_array(Tracer *tracer, Object *array, const uint8_t *from)
+{
+    size_t size = object_size(array);
+    const uint8_t *to = from + (size < LARGE_OBJECT_SIZE ? size : ARRAY_SLICE_SIZE);
+    if (to < (uint8_t *)array + size)
+        work_stack_push(&tracer->stack, (uintptr_t)to + WORK_RESUME);
+    if (size >= LARGE_OBJECT_SIZE)
+        tracer->counts.bytes_scanned += ARRAY_SLICE_SIZE;
+    visit_part(tracer, array, from, to);
+}
+
+static void keep_type(Tracer *tracer, const MethodTable *table)
+{
+    const Lifetime *lifetime = lifetime_at(table);
+    if (UNLIKELY(lifetime))
+        keep_in_place(tracer, NULL, lifetime->key, state_of(lifetime->key));
+}
+
+HOT void scan(Tracer *tracer, Object *object)
 {
     const MethodTable *table = object_table(object);
+    if (UNLIKELY(pass.follows_types))
+        keep_type(tracer, table);
     if (!table->references)
         return;
     if (table->flags & TABLE_HAS_ELEMENTS)
-        visit_elements((Array *)object, from, to);
+        scan_array(tracer, object, (uint8_t *)object);
     else
-        visit_value(object_data(object), table->references, from, to);
+        slots_of_fields(object, table->references, visit_slots, tracer);
 }
 
-/* A slice at a time, so that a long array does not flood the work list. */
-static void scan_array(Object *array, const uint8_t *from)
+/* Returns the copy if it has to be scanned. */
+HOT Object *update_slot(Tracer *tracer, Object **slot, bool has_team)
 {
-    const uint8_t *to = from + ARRAY_SLICE_SIZE;
-    if (to < (uint8_t *)array + object_size(array)) {
-        push((uintptr_t)to);
-        push((uintptr_t)array + WORK_RESUME);
-    }
-    visit_elements((Array *)array, from, to);
-}
-
-HOT void scan(Object *object)
-{
-    const MethodTable *table = object_table(object);
-    const SlotMap *map = table->references;
-    if (!map)
-        return;
-    if (table->flags & TABLE_HAS_ELEMENTS) {
-        scan_array(object, (uint8_t *)object);
-        return;
-    }
-    for (const SlotRun *run = map->runs; run < map->runs + map->run_count; run++) {
-        Object **first = (Object **)(object_data(object) + run->offset);
-        visit_fields(first, first + run->count);
-    }
-}
-
-HOT void account_for_marked(const Object *object)
-{
-    size_t size = object_size(object);
-    Block *block = &heap.blocks[block_of(object)];
-    trace_counts.bytes_marked += size;
-    if (block->kind != BLOCK_SMALL)
-        return;
-    block->live_bytes += size;
-    size_t first = heap_offset(object) >> LINE_SHIFT;
-    size_t last = (heap_offset(object) + size - 1) >> LINE_SHIFT;
-    heap.lines[first] = 1;
-    heap.lines[last] = 1;
-    if (UNLIKELY(last - first > 1))
-        memset(heap.lines + first, 1, last - first);
-}
-
-/* Returns the copy if it is new, and so has to be scanned. */
-HOT Object *update_slot(Object **slot)
-{
-    Object *object = *slot;
+    Object *object = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
     unsigned state = heap.states[block_of(object)];
-    if (UNLIKELY(!(state & STATE_EVACUATE))) /* the slot was on the list twice */
+    if (UNLIKELY(!(state & STATE_EVACUATE))) { /* the slot was on the list twice */
+        remember_if_young(slot, state);
         return NULL;
-    Object *earlier = forwarding_address(object);
-    Object *copy = earlier ? earlier : evacuate(object, state);
-    *slot = copy;
-    remember_if_young(slot, heap.states[block_of(copy)]);
-    return earlier ? NULL : copy;
+    }
+    bool is_new = evacuate(tracer, &object, state, has_team);
+    __atomic_store_n(slot, object, __ATOMIC_RELEASE);
+    remember_if_young(slot, heap.states[block_of(object)]);
+    return is_new ? object : NULL;
 }
 
-HOT void keep_type(const Object *object)
-{
-    const Lifetime *lifetime = lifetime_at(object_table(object));
-    if (UNLIKELY(lifetime))
-        keep_in_place(lifetime->key, state_of(lifetime->key));
-}
-
-HOT void process(uintptr_t entry, bool with_types)
+HOT void process(Tracer *tracer, uintptr_t entry, bool has_team)
 {
     uintptr_t tag = entry & WORK_TAG_MASK;
     Object *object = (Object *)(entry - tag);
-    if (tag == WORK_SLOT)
-        object = update_slot((Object **)entry);
+    if (LIKELY(tag == WORK_SLOT))
+        object = update_slot(tracer, (Object **)entry, has_team);
     else if (tag == WORK_MARKED)
-        account_for_marked(object);
-    if (object && with_types)
-        keep_type(object);
-    if (object)
-        scan(object);
+        account_for_marked(tracer, object, has_team);
+    if (UNLIKELY(tag == WORK_RESUME))
+        scan_array(tracer, heap_large_object(object), (uint8_t *)object);
+    else if (object)
+        scan(tracer, object);
 }
 
 /* Entries pass through a short queue, so that each seldom depends on the one before and the processor overlaps them. */
-HOT void drain(bool with_types)
+HOT void drain(Tracer *tracer, bool has_team)
 {
     uintptr_t queue[PIPELINE_LENGTH];
-    size_t added = 0;
-    size_t taken = 0;
-    for (;;) {
-        while (added - taken < PIPELINE_LENGTH && stack.top != stack.bottom) {
-            uintptr_t entry = *--stack.top;
-            if (LIKELY((entry & WORK_TAG_MASK) != WORK_RESUME)) {
-                queue[added++ % PIPELINE_LENGTH] = entry;
-                continue;
-            }
-            stack.top--;
-            scan_array((Object *)(entry - WORK_RESUME), (uint8_t *)*stack.top);
-        }
+    size_t length = pass.pipeline_length;
+    for (size_t added = 0, taken = 0;; taken++) {
+        while (added - taken < length && !work_stack_is_empty(&tracer->stack))
+            queue[added++ % PIPELINE_LENGTH] = work_stack_pop(&tracer->stack);
         if (added == taken)
             return;
-        process(queue[taken++ % PIPELINE_LENGTH], with_types);
+        process(tracer, queue[taken % PIPELINE_LENGTH], has_team);
+        if (has_team && taken % ENTRIES_BETWEEN_OFFERS == 0 && team_is_hungry &&
+            work_stack_depth(&tracer->stack) >= LEAST_SHARED_DEPTH)
+            team_offer(&tracer->stack);
     }
 }
 
-/* The loop is compiled twice, so that only a full collection with something to unload looks at types' owners. */
+/* The loop is compiled twice, so that a thread which works alone needs no atomic operations. */
+void tracer_drain(Tracer *tracer)
+{
+    if (tracer->has_team)
+        drain(tracer, true);
+    else
+        drain(tracer, false);
+}
+
+/* What a collection calls */
+
 void trace_drain(void)
 {
-    if (follows_types)
-        drain(true);
-    else
-        drain(false);
+    if (!pass.is_closing) {
+        tracer_drain(leader);
+        return;
+    }
+    marker_shade_all(&leader->shaded);
+    marker_run();
+}
+
+static void work_in_team(unsigned member)
+{
+    Tracer *tracer = &tracers[member];
+    tracer_drain(tracer);
+    cards_trace(tracer);
+    while (team_take(member, &tracer->stack))
+        tracer_drain(tracer);
+}
+
+void trace_drain_with_cards(void)
+{
+    cards_begin();
+    if (pass.team_size == 1) {
+        tracer_drain(leader);
+        cards_trace(leader);
+        return;
+    }
+    for (unsigned member = 0; member < pass.team_size; member++)
+        tracers[member].has_team = true;
+    team_run(work_in_team, pass.team_size);
+    leader->has_team = false;
 }
 
 void trace_follow_types(void)
 {
-    follows_types = true;
+    pass.follows_types = true;
 }
 
 void trace_pin(Object *object)
 {
     unsigned state = state_of(object);
-    if (!(state & STATE_CONDEMNED))
+    if (!(state & STATE_CONDEMNED)) {
+        keep_in_place(leader, NULL, object, state);
         return;
+    }
     BlockIndex index = block_of(object);
     if (!(state & STATE_MARK)) {
         heap.states[index] |= STATE_MARK;
         heap.blocks[index].live_bytes = 0;
-        memset(block_lines(index), 0, LINES_PER_BLOCK);
+        memset(block_lines(index), LINE_FREE, LINES_PER_BLOCK);
     }
     if (!bit_test(heap.marks, object)) {
-        mark(object);
-        trace_counts.objects_pinned++;
+        mark(leader, object);
+        leader->counts.objects_pinned++;
     }
 }
 
 void trace_root(Object **slot)
 {
-    trace_counts.bytes_examined += sizeof(Object *);
-    Object *object = *slot;
-    unsigned state = state_of(object);
-    if (keep_in_place(object, state))
-        return;
-    Object *copy = forwarding_address(object);
-    if (!copy) {
-        copy = evacuate(object, state);
-        push((uintptr_t)copy + WORK_COPIED);
-    }
-    *slot = copy;
+    leader->counts.bytes_examined += sizeof(Object *);
+    unsigned state = state_of(*slot);
+    if (!keep_in_place(leader, NULL, *slot, state) && evacuate(leader, slot, state, false))
+        work_stack_push(&leader->stack, (uintptr_t)*slot + WORK_COPIED);
 }
 
-void trace_roots(uint8_t *data, const SlotMap *map)
+void trace_doubtful_root(Object **slot)
+{
+    if (pass.is_closing || (state_of(*slot) & STATE_CONDEMNED))
+        trace_root(slot);
+}
+
+void trace_roots(uint8_t *data, const SlotMap *map, void (*trace)(Object **slot))
 {
     for (const SlotRun *run = map->runs; run < map->runs + map->run_count; run++) {
-        for (uint32_t index = 0; index < run->count; index++)
-            trace_root((Object **)(data + run->offset) + index);
+        for (uint32_t index = 0; index < run->count; index++) {
+            Object **slot = (Object **)(data + run->offset) + index;
+            if (*slot)
+                trace(slot);
+        }
     }
 }
 
 Object *trace_survivor(Object *object)
 {
     unsigned state = state_of(object);
+    if (pass.is_closing)
+        return !(state & STATE_SNAPSHOT) || heap_is_marked(object) ? object : NULL;
     if (!(state & STATE_CONDEMNED) || ((state & STATE_MARK) && bit_test(heap.marks, object)))
         return object;
-    return state & STATE_EVACUATE ? forwarding_address(object) : NULL;
+    HeaderWord header = state & STATE_EVACUATE ? *(const HeaderWord *)object : 0;
+    return header & FORWARDED ? (Object *)(header - FORWARDED) : NULL;
 }
 
-void trace_begin(size_t survivor_room)
+void trace_begin(const Plan *plan)
 {
     trace_counts = (TraceCounts){0};
-    survivor_room_left = survivor_room;
+    survivor_room_left = (ptrdiff_t)MIN(plan->survivor_room, (size_t)PTRDIFF_MAX);
+    pass = (struct Pass){
+        .team_size = plan->team_size,
+        .pipeline_length = plan->copies_depth_first ? 1 : PIPELINE_LENGTH,
+        .follows_types = heap.phase == PHASE_MARKING && lifetimes.living,
+    };
+    for (unsigned member = 0; member < pass.team_size; member++) {
+        tracers[member].promotion = old_space_cursor(&movable_space, member);
+        tracers[member].cycle_states = STATE_CANDIDATE | (heap.phase == PHASE_MARKING ? STATE_SNAPSHOT : 0);
+    }
+}
+
+void trace_begin_closing(void)
+{
+    trace_counts = (TraceCounts){0};
+    pass = (struct Pass){.team_size = 1, .is_closing = true};
+    leader->cycle_states = STATE_SNAPSHOT;
+}
+
+static void add_counts(const TraceCounts *counts)
+{
+    trace_counts.objects_copied += counts->objects_copied;
+    trace_counts.bytes_copied += counts->bytes_copied;
+    trace_counts.bytes_promoted += counts->bytes_promoted;
+    trace_counts.bytes_marked += counts->bytes_marked;
+    trace_counts.survivor_bytes_kept += counts->survivor_bytes_kept;
+    trace_counts.objects_pinned += counts->objects_pinned;
+    trace_counts.bytes_examined += counts->bytes_examined;
+    trace_counts.bytes_rescanned += counts->bytes_rescanned;
+    trace_counts.bytes_scanned += counts->bytes_scanned;
 }
 
 void trace_end(void)
 {
-    ASSERT(stack.top == stack.bottom);
-    follows_types = false;
-    close_survivor_block();
-    if (stack_size() > KEPT_STACK_SIZE)
-        resize_stack(KEPT_STACK_SIZE);
+    for (Tracer *tracer = tracers; tracer < tracers + pass.team_size; tracer++) {
+        close_survivor_block(tracer);
+        marker_shade_all(&tracer->shaded);
+        work_stack_trim(&tracer->stack);
+        add_counts(&tracer->counts);
+        tracer->counts = (TraceCounts){0};
+    }
+    heap.small_bytes[AGE_OLD] += trace_counts.bytes_promoted;
 }

@@ -50,6 +50,23 @@ static bool can_be_type(LowPointer type, Bytes permanent)
     return is_loaded && type % 8 == 0;
 }
 
+static bool is_marked(const void *object)
+{
+    size_t word = verifier_offset(object) / 8;
+    return (heap.marks[word / 64] >> word % 64) & 1;
+}
+
+static bool is_unswept(const void *address)
+{
+    return heap.phase == PHASE_SWEEPING && (heap.states[verifier_offset(address) / BLOCK_SIZE] & STATE_SNAPSHOT);
+}
+
+/* Such an object counts as gone. So the check of references also checks that the marker missed nothing. */
+static bool is_left_for_sweep(const void *object)
+{
+    return is_unswept(object) && !is_marked(object) && heap.lines[verifier_offset(object) / LINE_SIZE] != LINE_FRESH;
+}
+
 /* Returns its end, which must not be past `limit`. */
 static const uint8_t *note_object(Verifier *verifier, const uint8_t *start, const uint8_t *limit, Bytes types)
 {
@@ -63,7 +80,7 @@ static const uint8_t *note_object(Verifier *verifier, const uint8_t *start, cons
         verifier_fail(verifier, suspects, "the object at %p claims %zu bytes", suspects.object, size);
     size_t word = verifier_offset(object) / 8;
     verifier->is_object[word / 8] |= (uint8_t)(1u << word % 8);
-    if ((heap.marks[word / 64] >> word % 64) & 1)
+    if (is_marked(object) && !(heap.states[verifier_offset(object) / BLOCK_SIZE] & STATE_SNAPSHOT))
         verifier_fail(verifier, suspects, "the object at %p is still marked", suspects.object);
     const Block *block = verifier_block(object);
     *(block->kind == BLOCK_LARGE ? &verifier->large_bytes : &verifier->small_bytes[block->age]) += size;
@@ -80,9 +97,12 @@ static void note_indexed(Verifier *verifier, const uint8_t *start, Bytes types)
             if (at < previous_end)
                 verifier_fail(verifier, (Suspects){.object = at}, "the object at %p overlaps the one before it",
                               (const void *)at);
-            previous_end = note_object(verifier, at, start + BLOCK_SIZE, types);
+            if (!is_left_for_sweep(at))
+                previous_end = note_object(verifier, at, start + BLOCK_SIZE, types);
         }
     }
+    if (is_unswept(start))
+        verifier->small_bytes[AGE_OLD] += heap.unmarked_bytes[verifier_offset(start) / BLOCK_SIZE];
 }
 
 static void note_objects(Verifier *verifier)
@@ -95,7 +115,9 @@ static void note_objects(Verifier *verifier)
             continue;
         memset(verifier->is_object + verifier_offset(start) / BYTES_PER_BITMAP_BYTE, 0,
                BLOCK_SIZE / BYTES_PER_BITMAP_BYTE);
-        if (block->kind == BLOCK_LARGE) {
+        if (block->kind == BLOCK_LARGE && is_left_for_sweep(start)) {
+            verifier->large_bytes += block->live_bytes;
+        } else if (block->kind == BLOCK_LARGE) {
             note_object(verifier, start, start + (size_t)block->span * BLOCK_SIZE, types);
         } else if (block->is_indexed) {
             note_indexed(verifier, start, types);
@@ -138,7 +160,7 @@ static void check_object(const Verifier *verifier, const Object *object)
     if (!map)
         return;
     bool is_old = !is_young(object);
-    if (is_old && heap.states[verifier_offset(object) / BLOCK_SIZE] != STATE_CARDS)
+    if (is_old && !(heap.states[verifier_offset(object) / BLOCK_SIZE] & STATE_CARDS))
         verifier_fail(verifier, (Suspects){.object = object},
                       "an old object has references, but its cards are ignored");
     bool is_array = (table->flags & TABLE_HAS_ELEMENTS) != 0;

@@ -23,7 +23,8 @@ static void check_run(const Verifier *verifier, BlockIndex first)
         REQUIRE(verifier, index == first || (part->kind == BLOCK_LARGE_TAIL && part->span == index - first),
                 "block %u has come loose from the large object that starts in block %u", index, first);
     }
-    unsigned state = heap.states[first];
+    unsigned cycle_states = heap.phase == PHASE_IDLE || block->age != AGE_OLD ? 0 : STATE_SNAPSHOT | STATE_CANDIDATE;
+    unsigned state = heap.states[first] & ~cycle_states;
     bool may_lack_cards = block->kind == BLOCK_LARGE && state == 0;
     REQUIRE(verifier, block->age == AGE_OLD ? state == STATE_CARDS || may_lack_cards : state == STATE_YOUNG,
             "block %u is in generation %d, but has the state %#x", first, block->age, state);
@@ -69,7 +70,8 @@ static void check_owner(const Verifier *verifier, const OldSpace *space, const u
 {
     size_t offset = verifier_offset(start);
     const Block *block = offset < verifier->extent ? verifier_block(start) : NULL;
-    bool is_own = block && block->kind == BLOCK_SMALL && block->age == AGE_OLD && block->is_fixed == space->is_fixed;
+    bool is_own = block && block->kind == BLOCK_SMALL && block->age == AGE_OLD && block->is_fixed == space->is_fixed &&
+                  !(heap.states[offset / BLOCK_SIZE] & STATE_CANDIDATE);
     REQUIRE(verifier, is_own && (uintptr_t)end - (uintptr_t)start <= BLOCK_SIZE - offset % BLOCK_SIZE,
             "the free list of the old space offers %p to %p, which is not part of it", (const void *)start,
             (const void *)end);
@@ -111,9 +113,11 @@ static void check_lines(const Verifier *verifier, const OldSpace *space, const u
 
 static void check_space(const Verifier *verifier, const OldSpace *space)
 {
-    check_hole(verifier, space, space->hole);
-    check_hole(verifier, space, space->overflow);
-    check_lines(verifier, space, space->unvisited.next, space->unvisited.end);
+    for (const OldCursor *cursor = space->cursors; cursor < space->cursors + LARGEST_TEAM; cursor++) {
+        check_hole(verifier, space, cursor->hole);
+        check_hole(verifier, space, cursor->overflow);
+        check_lines(verifier, space, cursor->unvisited.next, cursor->unvisited.end);
+    }
     VECTOR_EACH(index, &space->recyclable) {
         const uint8_t *start = heap.base + (size_t)*index * BLOCK_SIZE;
         check_lines(verifier, space, start, start + BLOCK_SIZE);

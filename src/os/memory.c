@@ -75,6 +75,11 @@ void memory_discard(void *address, size_t size)
         __builtin_memset(address, 0, size);
 }
 
+void memory_populate(void *address, size_t size)
+{
+    advise(address, size, MADV_POPULATE_WRITE);
+}
+
 void memory_prefer_huge_pages(void *address, size_t size)
 {
     advise(address, size, MADV_HUGEPAGE);

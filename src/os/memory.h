@@ -21,6 +21,8 @@ void memory_unmap(void *address, size_t size);
 
 /* Gives the pages back to the system. The range stays accessible. */
 void memory_discard(void *address, size_t size);
+/* A hint: makes the pages cost memory now, so that touching them will be quick. Their contents do not change. */
+void memory_populate(void *address, size_t size);
 /* A hint, which takes effect as the range is touched. */
 void memory_prefer_huge_pages(void *address, size_t size);
 

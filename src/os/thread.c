@@ -101,6 +101,12 @@ void os_thread_yield(void)
     sched_yield();
 }
 
+void os_thread_defer_to_others(void)
+{
+    if (sched_getscheduler(0) == SCHED_OTHER)
+        sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
+}
+
 void os_thread_at_exit(void (*function)(void *), void *value)
 {
     pthread_once(&prepared, prepare);

@@ -19,6 +19,8 @@ StackBounds os_thread_stack(void);
 uint64_t os_thread_id(void);
 void os_thread_set_name(const char *name); /* long names are cut */
 void os_thread_yield(void);
+/* From now on it keeps its share of the processors, but does not displace a running thread when it wakes up. */
+void os_thread_defer_to_others(void);
 
 /* Has `function(value)` run when this thread ends; a null value cancels that. There is one function for the process. */
 void os_thread_at_exit(void (*function)(void *), void *value);

@@ -91,6 +91,12 @@ static void report_collector(void)
                   collector.collections[0], collector.collections[GC_MAX_GENERATION],
                   milliseconds(collector.total_pause), milliseconds(collector.longest_pause), collector.objects_moved,
                   collector.bytes_allocated);
+    if (collector.cycles > 0 || collector.shared_collections > 0)
+        (void)fprintf(stderr,
+                      "             %" PRIu64 " parallel, %" PRIu64
+                      " concurrent, %.1f ms in the background, %.1f ms of assists\n",
+                      collector.shared_collections, collector.cycles, milliseconds(collector.background_time),
+                      milliseconds(collector.assist_time));
 }
 
 static void report_shadow_stack(void)

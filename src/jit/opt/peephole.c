@@ -40,10 +40,16 @@ static bool is_born_young(const IrInst *inst)
            inst->table->base_size < LARGE_OBJECT_SIZE;
 }
 
-static bool may_store_young_reference(const IrInst *inst)
+/* An object that is known to be old counts too, since the concurrent marker has to hear of it. */
+static bool may_be_reference(const IrInst *value)
+{
+    return !ir_is_known(value) || (value->type == TY_REF && !ir_is_integer(value, 0));
+}
+
+static bool may_store_reference(const IrInst *inst)
 {
     if (inst->op == IR_STORE)
-        return ir_type_size(inst->access) == 8 && inst->access != TY_F64 && !ir_is_known(inst->inputs[0]);
+        return ir_type_size(inst->access) == 8 && inst->access != TY_F64 && may_be_reference(inst->inputs[0]);
     return inst->op != IR_STORE_LOCAL && inst->op != IR_ZERO;
 }
 
@@ -60,7 +66,7 @@ static bool remove_barriers(IrBlock *block)
         if (effects & FX_SAFEPOINT)
             young = is_born_young(inst) ? inst : NULL;
         if (effects & FX_WRITES && inst->op != IR_STORE_LOCAL) {
-            is_needed = (is_needed && !starts_run) || may_store_young_reference(inst);
+            is_needed = (is_needed && !starts_run) || may_store_reference(inst);
             starts_run = effects & FX_SAFEPOINT;
         } else if (inst->op == IR_BARRIER) {
             starts_run = true;

@@ -12,13 +12,16 @@
 
 #include "trace/events/runtime_provider_known.def"
 
-enum { REASON_ALLOCATION = 0, REASON_INDUCED = 1, COLLECTION_BLOCKING = 0, SUSPENDED_FOR_COLLECTION = 1 };
+enum { REASON_ALLOCATION = 0, REASON_INDUCED = 1, SUSPENDED_FOR_COLLECTION = 1 };
+enum { COLLECTION_BLOCKING = 0, COLLECTION_BACKGROUND = 1, COLLECTION_DURING_BACKGROUND = 2 };
 enum { EXCEPTION_HAS_INNER = 0x1, EXCEPTION_RETHROWN = 0x4, EXCEPTION_CLS_COMPLIANT = 0x10 };
 enum { CONTENTION_MANAGED = 0, MOST_MESSAGE_UNITS = 8192 };
 enum { TICK_BYTES = 100 * 1024, TICK_SMALL = 0, TICK_LARGE = 1 };
 
 static _Thread_local uint64_t contention_start;
 static _Thread_local uint64_t allocated_at_last_tick;
+
+static uint64_t open_cycle; /* the index of the one whose start has been written, or 0 */
 
 static void exception_thrown(const Object *exception, bool is_rethrown)
 {
@@ -68,7 +71,9 @@ static void collection_started(int generation, bool is_requested)
 {
     unsigned reason = is_requested ? REASON_INDUCED : REASON_ALLOCATION;
     builtin_write(EVENT_GC_TRIGGERED, FIELDS(reason));
-    builtin_write(EVENT_GC_START, FIELDS(gc_collection_count(0), generation, reason, COLLECTION_BLOCKING, 0));
+    uint64_t index = gc_collection_count(0);
+    unsigned kind = open_cycle && index > open_cycle + 1 ? COLLECTION_DURING_BACKGROUND : COLLECTION_BLOCKING;
+    builtin_write(EVENT_GC_START, FIELDS(index, generation, reason, kind, 0));
 }
 
 /* The collector counts survivors as one sum, which goes to the oldest generation that was collected. */
@@ -82,17 +87,36 @@ static void write_heap_statistics(const GcRecord *record)
                          record->pending_finalizers, record->pinned_objects, 0, 0, 0, 0));
 }
 
-static void collection_ended(void)
+static void write_end(const GcRecord *record)
+{
+    builtin_write(EVENT_GC_END, FIELDS(record->index, record->generation));
+    write_heap_statistics(record);
+}
+
+static void collection_ended(bool was_full)
 {
     heap_dump_write_if_due();
     if (!builtin_is_wanted(EVENT_GC_END) && !builtin_is_wanted(EVENT_GC_HEAP_STATISTICS))
         return;
     GcStatistics totals;
     gc_statistics(&totals);
-    const GcRecord *record =
-        totals.last_full.index > totals.last_nursery.index ? &totals.last_full : &totals.last_nursery;
-    builtin_write(EVENT_GC_END, FIELDS(record->index, record->generation));
-    write_heap_statistics(record);
+    write_end(was_full ? &totals.last_full : &totals.last_nursery);
+}
+
+static void cycle_advanced(CycleStep step)
+{
+    uint64_t index = open_cycle;
+    open_cycle = step == CYCLE_BEGUN ? gc_collection_count(0) : 0;
+    if (step == CYCLE_BEGUN) {
+        builtin_write(EVENT_GC_START,
+                      FIELDS(open_cycle, GC_MAX_GENERATION, REASON_ALLOCATION, COLLECTION_BACKGROUND, 0));
+    } else if (index && step == CYCLE_CLOSED) {
+        GcStatistics totals;
+        gc_statistics(&totals);
+        write_end(&totals.last_cycle);
+    } else if (index) {
+        builtin_write(EVENT_GC_END, FIELDS(index, GC_MAX_GENERATION));
+    }
 }
 
 static void finalizers_started(void)
@@ -148,5 +172,6 @@ void runtime_provider_start(void)
     runtime_events.contention_ended = contention_ended;
     runtime_events.pause_advanced = pause_advanced;
     runtime_events.collection_started = collection_started;
+    runtime_events.cycle_advanced = cycle_advanced;
     runtime_events.collection_ended = collection_ended;
 }

@@ -15,6 +15,8 @@ static void each_kind_of_option_sets_its_field(MAYBE_UNUSED void **state)
     assert_true(options_parse(&parsed, "--stats", &err));
     assert_true(options_parse(&parsed, "--dump=*::a=b", &err));
     assert_int_equal(parsed.tiers, TIERS_OPTIMIZED_ONLY);
+    assert_true(options_parse(&parsed, "--pause-budget=12.05", &err));
+    assert_int_equal(parsed.pause_budget, 12050000);
     assert_true(parsed.stats);
     assert_string_equal(parsed.dump, "*::a=b");
 }
@@ -25,6 +27,8 @@ static void a_mistake_is_named(MAYBE_UNUSED void **state)
         {"--stat", "unknown option '--stat'"},
         {"--stats=1", "--stats takes no value"},
         {"--dump", "--dump needs a value: --dump=PATTERN"},
+        {"--pause-budget=0", "--pause-budget takes milliseconds above 0 and below a million, such as 0.5, not '0'"},
+        {"--pause-budget=2ms", "--pause-budget takes milliseconds above 0 and below a million, such as 0.5, not '2ms'"},
         {"--tier=base", "--tier takes tiered|baseline|optimized, not 'base'"},
     };
     for (size_t index = 0; index < COUNT_OF(cases); index++) {

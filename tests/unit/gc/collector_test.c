@@ -220,6 +220,7 @@ static void stress_moves_and_poisons(MAYBE_UNUSED void **state)
 
 static int start(MAYBE_UNUSED void **state)
 {
+    gc_set_latency(GC_LATENCY_BATCH); /* so that nothing depends on the clock or on another thread */
     return fake_start(0);
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "gc/heap.h"
 #include "model.h"
 
 static uint64_t random_state = 1;
@@ -165,18 +166,23 @@ static void suppress(void)
     }
 }
 
+static void mutate(void)
+{
+    allocate();
+    if (one_in(2))
+        store_somewhere(one_in(8) ? NULL : pick());
+    if (one_in(3))
+        move_elements();
+    if (one_in(20))
+        suppress();
+}
+
 static void run(unsigned steps, unsigned steps_per_request)
 {
     uint64_t finalized = model.finalized;
     uint64_t moved = fake_statistics().objects_moved;
     for (unsigned step = 0; step < steps; step++) {
-        allocate();
-        if (one_in(2))
-            store_somewhere(one_in(8) ? NULL : pick());
-        if (one_in(3))
-            move_elements();
-        if (one_in(20))
-            suppress();
+        mutate();
         if (one_in(steps_per_request)) {
             fake_collect(one_in(3) ? below(GC_COLLECT_AGGRESSIVE + 1) : GC_COLLECT_NURSERY);
             check_if_collected();
@@ -189,9 +195,10 @@ static void run(unsigned steps, unsigned steps_per_request)
 static void survives_collection_at_every_allocation(MAYBE_UNUSED void **state)
 {
     options.gc_stress = GC_STRESS_ALLOC;
-    uint64_t before = gc_collection_count(0);
+    GcStatistics before = fake_statistics();
     run(800, 100);
-    assert_true(gc_collection_count(0) - before >= 800);
+    assert_true(gc_collection_count(0) - before.collections[0] >= 800);
+    assert_true(fake_statistics().cycles - before.cycles >= 5);
     options.gc_stress = GC_STRESS_OFF;
 }
 
@@ -214,6 +221,20 @@ static void survives_a_crowded_heap(MAYBE_UNUSED void **state)
     assert_true(fake_statistics().now.generations[GC_MAX_GENERATION] > 2 * (size_t)MB);
 }
 
+/* The pauses take the steps of each cycle, and the mutator has several turns between them. */
+static void survives_cycles_in_steps(MAYBE_UNUSED void **state)
+{
+    uint64_t cycles = fake_statistics().cycles;
+    while (fake_statistics().cycles < cycles + 10) {
+        for (int step = 0; step < 300; step++)
+            mutate();
+        options.gc_stress = GC_STRESS_ALLOC;
+        fake_collect(heap.phase == PHASE_IDLE ? GC_COLLECT_CONCURRENT : GC_COLLECT_NURSERY);
+        options.gc_stress = GC_STRESS_OFF;
+        check_if_collected();
+    }
+}
+
 static int start(MAYBE_UNUSED void **state)
 {
     options.verify_heap = true;
@@ -230,6 +251,7 @@ int main(int count, char **words)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(survives_collection_at_every_allocation),
         cmocka_unit_test(survives_frequent_requests),
+        cmocka_unit_test(survives_cycles_in_steps),
         cmocka_unit_test(survives_its_own_schedule),
         cmocka_unit_test(survives_a_crowded_heap),
     };
