@@ -241,7 +241,7 @@ static void broken_files_are_named(MAYBE_UNUSED void **state)
     assert_fails_with("Sideways");
     enum { DEPTH = 100000 };
     write_file("app/app.runtimeconfig.json", memset(arena_allocate(&arena, DEPTH + 1), '[', DEPTH));
-    assert_fails_with("app.runtimeconfig.json is not valid JSON");
+    assert_fails_with("app.runtimeconfig.json nests deeper than the limit");
 }
 
 int main(void)

@@ -51,7 +51,7 @@ machine_enter:
     mov [r11 + 4 * 8], rax
     mov rsp, [rip + entry_stack]
     pop rdi
-    pop [rip + entry_stack]
+    pop qword ptr [rip + entry_stack]
     .irp name, rsi, r15, r14, r13, r12, rbp, rbx
     pop \name
     .endr
@@ -80,7 +80,7 @@ trap:
     EACH_REGISTER LOAD, rsp
     mov r11, [rsp + 11 * 8]
     add rsp, REGISTERS_SIZE + 8
-    pop [rip + return_address]
+    pop qword ptr [rip + return_address]
     add rsp, [rip + popped]
     jmp [rip + return_address]
 

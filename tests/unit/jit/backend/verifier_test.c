@@ -129,7 +129,8 @@ static bool revive_slot(IrFunction *function, Safepoint *map)
 
 static void a_stale_slot_is_caught(MAYBE_UNUSED void **state)
 {
-    expect_refusals(revive_slot, "in the slot at", "may be stale or false");
+    /* The place that is named may be the register from which something else was saved in the slot. */
+    expect_refusals(revive_slot, "bad stack map", "may be stale or false");
 }
 
 static bool misplace_read(IrFunction *function, MAYBE_UNUSED Safepoint *map)
