@@ -69,8 +69,13 @@ INTRINSIC_HANDLER(vector_reinterpret)
     if (!is_one_vector(to) || from->size > to->size)
         return false;
     IrType type = to->pieces[0].type;
-    IrInst *rest = variant == REST_ZERO ? build_zero_vector(im, type) : NULL;
-    return give_vector(im, call, insert_pieces(im, call, 0, type, rest, 0));
+    /* Clearing the one lane that is left over lets a vector that was only just taken apart be used whole. */
+    bool lacks_one_float = from->size + sizeof(float) == to->size;
+    IrInst *rest = variant == REST_ZERO && !lacks_one_float ? build_zero_vector(im, type) : NULL;
+    IrInst *vector = insert_pieces(im, call, 0, type, rest, 0);
+    if (variant == REST_ZERO && lacks_one_float)
+        vector = build_with_part(im, TY_F32, vector, from->size, build_real(im, TY_F32, 0));
+    return give_vector(im, call, vector);
 }
 
 INTRINSIC_HANDLER(vector_get_upper)

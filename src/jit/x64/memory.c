@@ -27,13 +27,25 @@ static void modify_in_place(Emitter *emitter, const IrInst *store)
     x64_binary(&emitter->code, arithmetic_insn(operation), ir_type_size(store->access), memory, operand);
 }
 
+static void store_low_part(Emitter *emitter, const IrInst *store)
+{
+    X64Register vector = emit_in_register(emitter, store->inputs[0]->inputs[0], FLOAT_SCRATCH);
+    X64Operand to = emit_access(emitter, store);
+    if (ir_is_vector(store->access))
+        emit_vector_move(emitter, store->access, to, x64_register(vector));
+    else
+        x64_op(&emitter->code, X64_MOVS_TO, ir_type_size(store->access), vector, to);
+}
+
 void emit_store_instruction(Emitter *emitter, const IrInst *inst, MAYBE_UNUSED X64Register result)
 {
     const IrInst *value = inst->inputs[0];
-    if (location_of(emitter, value) == LOCATION_FOLDED && !is_rematerialized(value))
-        modify_in_place(emitter, inst);
-    else
+    if (location_of(emitter, value) != LOCATION_FOLDED || is_rematerialized(value))
         emit_store(emitter, emit_access(emitter, inst), inst->access, value);
+    else if (value->op == IR_PART)
+        store_low_part(emitter, inst);
+    else
+        modify_in_place(emitter, inst);
 }
 
 static bool fills_general_register(IrType access)

@@ -156,9 +156,18 @@ static bool can_modify_memory(const IrInst *inst)
            (inst->op == IR_ADD || inst->op == IR_SUB || inst->op == IR_AND || inst->op == IR_OR || inst->op == IR_XOR);
 }
 
+/* What a store can take straight from the vector's register. */
+static bool is_low_part(const IrInst *value, IrType access)
+{
+    return value->op == IR_PART && value->offset == 0 && value->access == access && access == value->type &&
+           (ir_is_vector(access) || value->inputs[0]->type != TY_V512);
+}
+
 static void select_store(const Selector *selector, const IrInst *store)
 {
     IrInst *operation = store->inputs[0];
+    if (is_low_part(operation, store->access) && can_sink(selector, operation, store))
+        selector->folded[operation->id] = true;
     if (!can_modify_memory(operation) || store->flags & IR_VOLATILE || !can_sink(selector, operation, store))
         return;
     unsigned side = operation->op != IR_SUB && loads_what_is_stored_to(operation->inputs[1], store);
@@ -259,8 +268,8 @@ static void keep_loop_constants(const Selector *selector, const IrInst *user)
 {
     for (uint32_t i = 0; i < user->input_count; i++) {
         const IrInst *input = user->inputs[i];
-        if (input->op == IR_VECTOR_CONST && user->op != IR_PHI && user->block->loop_depth > input->block->loop_depth &&
-            user->block->frequency > input->block->frequency)
+        if (input->op == IR_VECTOR_CONST && user->op != IR_PHI && user->op != IR_WITH_PART &&
+            user->block->loop_depth > input->block->loop_depth && user->block->frequency > input->block->frequency)
             selector->folded[input->id] = false;
     }
 }

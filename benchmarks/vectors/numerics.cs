@@ -1,0 +1,132 @@
+// Times kernels written with Vector<T>, Vector3, Quaternion and Matrix4x4, once they are warm.
+// Prints microseconds for each: the best of many runs. Arguments name the kernels to run; without any, all run.
+using System;
+using System.Diagnostics;
+using System.Linq;
+using System.Numerics;
+
+static class Program
+{
+    const int Count = 4096;
+    static readonly TimeSpan WarmUp = TimeSpan.FromMilliseconds(500), Measured = TimeSpan.FromMilliseconds(200);
+
+    struct Body
+    {
+        public Vector3 Position, Velocity;
+        public float Mass;
+    }
+
+    static float Attract(Body[] bodies)
+    {
+        for (int i = 0; i < 64; i++)
+        {
+            Vector3 force = Vector3.Zero;
+            foreach (ref Body other in bodies.AsSpan(64, 512))
+            {
+                Vector3 distance = other.Position - bodies[i].Position;
+                float square = distance.LengthSquared() + 0.01f;
+                force += distance * (other.Mass / (square * MathF.Sqrt(square)));
+            }
+            bodies[i].Velocity = force;
+        }
+        return bodies[0].Velocity.X;
+    }
+
+    static float Reflect(Vector3[] points)
+    {
+        float sum = 0;
+        for (int i = 1; i < points.Length; i++)
+        {
+            Vector3 normal = Vector3.Normalize(Vector3.Cross(points[i - 1], points[i]));
+            Vector3 bounced = Vector3.Reflect(points[i] + Vector3.One, normal);
+            sum += bounced.X * bounced.Y + bounced.Z;
+        }
+        return sum;
+    }
+
+    static float Transform(Vector3[] points, Matrix4x4 step)
+    {
+        Matrix4x4 matrix = Matrix4x4.Identity;
+        Vector3 sum = Vector3.Zero;
+        foreach (Vector3 point in points)
+        {
+            matrix *= step;
+            sum = Vector3.Max(sum, Vector3.Transform(point, matrix));
+        }
+        return sum.Y;
+    }
+
+    static float Rotate(Vector3[] points, Quaternion step)
+    {
+        Quaternion turn = Quaternion.Identity;
+        Vector2 sum = Vector2.Zero;
+        foreach (Vector3 point in points)
+        {
+            turn = Quaternion.Normalize(turn * step);
+            Vector3 turned = Vector3.Transform(point, turn);
+            sum += new Vector2(turned.X, turned.Z);
+        }
+        return sum.Length();
+    }
+
+    static float Mandelbrot(float[] reals)
+    {
+        Vector<int> trips = Vector<int>.Zero;
+        for (int i = 0; i < reals.Length; i += Vector<float>.Count)
+        {
+            Vector<float> start = new(reals, i), x = start, y = new(0.3f);
+            Vector<int> isInside = Vector<int>.AllBitsSet;
+            for (int trip = 0; trip < 50 && isInside != Vector<int>.Zero; trip++)
+            {
+                (x, y) = (x * x - y * y + start, 2 * x * y + new Vector<float>(0.3f));
+                isInside &= Vector.LessThan(x * x + y * y, new Vector<float>(4));
+                trips -= isInside;
+            }
+        }
+        return Vector.Sum(trips);
+    }
+
+    static float Exponentials(float[] reals)
+    {
+        Vector<float> sum = Vector<float>.Zero;
+        for (int i = 0; i < reals.Length; i += Vector<float>.Count)
+            sum += Vector.Log(Vector.Exp(new Vector<float>(reals, i)) + Vector<float>.One) * Vector.Sin(new Vector<float>(reals, i));
+        return Vector.Sum(sum);
+    }
+
+    static void Time(string name, Func<float> kernel)
+    {
+        float result = 0;
+        for (var clock = Stopwatch.StartNew(); clock.Elapsed < WarmUp;)
+            result = kernel();
+        TimeSpan best = TimeSpan.MaxValue;
+        for (var clock = Stopwatch.StartNew(); clock.Elapsed < Measured;)
+        {
+            long start = Stopwatch.GetTimestamp();
+            kernel();
+            TimeSpan taken = Stopwatch.GetElapsedTime(start);
+            best = taken < best ? taken : best;
+        }
+        Console.WriteLine($"{name,-22}{best.TotalMicroseconds,9:F1} us   result {result}");
+    }
+
+    static void Main(string[] names)
+    {
+        var random = new Random(1);
+        float[] reals = Enumerable.Range(0, 3 * Count).Select(_ => random.NextSingle() * 2 - 1.5f).ToArray();
+        Vector3[] points = reals.Chunk(3).Select(three => new Vector3(three)).ToArray();
+        Body[] bodies = points.Select(point => new Body { Position = point, Mass = 2 }).ToArray();
+
+        (string Name, Func<float> Run)[] kernels =
+        [
+            ("vector3-attract", () => Attract(bodies)),
+            ("vector3-reflect", () => Reflect(points)),
+            ("matrix-transform", () => Transform(points, Matrix4x4.CreateRotationX(0.01f))),
+            ("quaternion-rotate", () => Rotate(points, Quaternion.CreateFromYawPitchRoll(0.1f, 0.2f, 0.3f))),
+            ("vector-mandelbrot", () => Mandelbrot(reals)),
+            ("vector-exponentials", () => Exponentials(reals)),
+        ];
+        foreach (var (name, run) in kernels.Where(kernel => names.Length == 0 || names.Contains(kernel.Name)))
+            Time(name, run);
+    }
+}
