@@ -6,7 +6,7 @@
 #include "vm/exception_trace.h"
 #include "vm/shadow_stack.h"
 #include "vm/stubs_x64.h"
-#include "vm/x64/layout.h"
+#include "vm/x64/entry_layout.h"
 
 /* Where an unwind ends: a frame pointer above a handler's index, or TOKEN_BOUNDARY. */
 typedef uintptr_t UnwindToken;
@@ -84,7 +84,7 @@ static _Noreturn void unwind(Thread *self, Object *exception, UnwindToken token)
     ASSERT(token == TOKEN_BOUNDARY);
     FrameLink *frame = self->boundary->frame;
     note_catch(frame);
-    resume(self, stub_boundary_catch, frame, (uint8_t *)frame - BOUNDARY_FRAME_SIZE, exception, 0);
+    resume(self, stub_boundary_catch, frame, (uint8_t *)frame - DEEPEST_BOUNDARY_FRAME, exception, 0);
 }
 
 /* Managed code that may look at the exception must find its trace up to date. */

@@ -37,10 +37,9 @@ typedef struct NativeReceiver {
 /* A thunk that native code has called jumps here with a NativeReceiver in r10. Touches no Thread. */
 void stub_native_callback(void);
 
-/* The rest serve vm/call.c and the unwinder. The three callers fill in `self->boundary->frame`, and return the
+/* The rest serve vm/call.c and the unwinder. The two callers fill in `self->boundary->frame`, and return the
  * exception that reached the boundary, or null. */
 Object *stub_call(Thread *self, Cell *cell, RawCall *call);
-Object *stub_call_pair(Thread *self, Cell *cell, void *first, void *second); /* with no result */
 Object *stub_call_filter(Thread *self, const uint8_t *entry, FrameLink *frame, Object *exception, int32_t *verdict);
 extern const uint8_t stub_call_return[];    /* the return address of a method that C called */
 extern const uint8_t stub_filter_return[];  /* and of a filter */

@@ -15,6 +15,7 @@ CHECK_OFFSET(BOUNDARY_KIND, Boundary, kind);
 CHECK_OFFSET(ENTRY_STUB, NativeEntry, stub);
 CHECK_OFFSET(ENTRY_TARGET, NativeEntry, target);
 CHECK_OFFSET(ENTRY_CAUGHT, NativeEntry, caught);
+CHECK_OFFSET(ENTRY_LOST_TARGET, NativeEntry, lost_target);
 
 _Static_assert(BOUNDARY_SIZE == sizeof(Boundary), "BOUNDARY_SIZE");
 _Static_assert(IN_MANAGED_MODE == MODE_MANAGED && IN_NATIVE_MODE == MODE_NATIVE, "the modes");

@@ -1,4 +1,5 @@
-/* vm/x64/entry_layout.h: what entries.S uses besides layout.h. entry_layout.c checks each against its C definition. */
+/* vm/x64/entry_layout.h: what the way in from native code uses besides layout.h.
+ * entry_layout.c checks each against its C definition. */
 #pragma once
 
 #include "vm/x64/layout.h"
@@ -21,3 +22,7 @@
 #define ENTRY_STUB 8
 #define ENTRY_TARGET 16
 #define ENTRY_CAUGHT 32
+#define ENTRY_LOST_TARGET 40
+
+/* The most that a boundary's routine keeps below its frame pointer, all of which must outlast an unwind. */
+#define DEEPEST_BOUNDARY_FRAME (BOUNDARY_FRAME_SIZE + 8 + BOUNDARY_SIZE + NATIVE_SIZE)
