@@ -12,7 +12,20 @@
 typedef struct Callback {
     NativeEntry entry; /* its target is a weak handle to the delegate, if it has one */
     const void *thunk;
+    uint64_t hash;         /* of the delegate */
+    struct Callback *next; /* in its pool */
 } Callback;
+
+/* The callbacks of one delegate type, under its loader's lock. */
+typedef struct CallbackPool {
+    Cell *stub;
+    Callback *oldest;
+    Callback *newest;
+    uint32_t count;
+} CallbackPool;
+
+/* The delay, in callbacks, is what lets a call through a stale pointer be reported. */
+enum { REUSE_DELAY = 256, REUSE_TRIES = 8 };
 
 /* The callbacks of delegates, under the global loader's lock. Each is also in a map of its own loader, by delegate. */
 static Map by_thunk;
@@ -108,14 +121,45 @@ static bool is_for_delegate(const void *callback, const void *delegate)
     return gc_handle_get(((const Callback *)callback)->entry.target) == delegate;
 }
 
-static Cell *delegate_stub(Method *invoke, Error *err)
+static CallbackPool *pool_for(Method *invoke, Error *err)
 {
-    Cell *stub = method_stub(invoke, METHOD_STUB_NATIVE_ENTRY);
-    if (stub)
-        return stub;
+    CallbackPool *pool = method_stub(invoke, METHOD_STUB_NATIVE_ENTRY);
+    if (pool)
+        return pool;
     CallDirectives directives = directives_of_delegate(invoke);
-    stub = make_stub(&directives, err);
-    return stub ? method_publish_stub(invoke, METHOD_STUB_NATIVE_ENTRY, stub) : NULL;
+    Cell *stub = make_stub(&directives, err);
+    if (!stub)
+        return NULL;
+    pool = loader_allocate_process(invoke->loader, sizeof *pool);
+    pool->stub = stub;
+    return method_publish_stub(invoke, METHOD_STUB_NATIVE_ENTRY, pool);
+}
+
+static void enqueue(CallbackPool *pool, Callback *callback)
+{
+    callback->next = NULL;
+    *(pool->count++ ? &pool->newest->next : &pool->oldest) = callback;
+    pool->newest = callback;
+}
+
+/* Null unless one of the oldest has lost its delegate. The living ones that it looks at go to the back. */
+static Callback *take_unused(CallbackPool *pool, Loader *loader)
+{
+    Callback *unused = NULL;
+    loader_lock(loader);
+    for (int tries = 0; !unused && tries < REUSE_TRIES && pool->count > REUSE_DELAY; tries++) {
+        Callback *oldest = pool->oldest;
+        pool->oldest = oldest->next;
+        pool->count--;
+        if (gc_handle_get(oldest->entry.target))
+            enqueue(pool, oldest);
+        else
+            unused = oldest;
+    }
+    if (unused)
+        map_remove(&loader->maps[LOADER_CALLBACKS], unused->hash, unused);
+    loader_unlock(loader);
+    return unused;
 }
 
 static void forget_delegate(void *data)
@@ -127,26 +171,41 @@ static void forget_delegate(void *data)
     gc_handle_free(callback->entry.target);
 }
 
-static const Callback *add_delegate(Handle delegate, uint64_t hash, Error *err)
+static Callback *new_delegate_callback(Method *invoke, const CallbackPool *pool, Error *err)
 {
-    Method *invoke = delegate_invoke_method(type_of(*delegate), err);
-    Cell *stub = invoke ? delegate_stub(invoke, err) : NULL;
-    Callback *callback = stub ? new_callback(invoke, stub, err) : NULL;
+    Callback *callback = new_callback(invoke, pool->stub, err);
     if (!callback)
         return NULL;
-    callback->entry.target = gc_handle_new(GC_HANDLE_WEAK_RESURRECTING, *delegate);
-    if (callback_observer)
-        callback_observer->made(callback->thunk, *delegate);
+    callback->entry.target = gc_handle_new(GC_HANDLE_WEAK_RESURRECTING, NULL);
     Loader *global = loader_global();
     loader_lock(global);
     map_put(&global->tables, &by_thunk, (uintptr_t)callback->thunk, callback);
     loader_unlock(global);
-    const Callback *winner =
-        loader_intern(invoke->loader, LOADER_CALLBACKS, hash, is_for_delegate, *delegate, callback);
-    if (winner == callback)
-        loader_on_free(invoke->loader, forget_delegate, callback);
-    else
-        forget_delegate(callback);
+    loader_on_free(invoke->loader, forget_delegate, callback);
+    return callback;
+}
+
+static const Callback *add_delegate(Handle delegate, uint64_t hash, Error *err)
+{
+    Method *invoke = delegate_invoke_method(type_of(*delegate), err);
+    CallbackPool *pool = invoke ? pool_for(invoke, err) : NULL;
+    if (!pool)
+        return NULL;
+    Loader *loader = invoke->loader;
+    Callback *callback = callback_observer ? NULL : take_unused(pool, loader);
+    if (!callback)
+        callback = new_delegate_callback(invoke, pool, err);
+    if (!callback)
+        return NULL;
+    if (callback_observer)
+        callback_observer->made(callback->thunk, *delegate);
+    callback->hash = hash;
+    gc_handle_set(callback->entry.target, *delegate);
+    /* One that loses a race is reused like the winner, once the delegate is gone. */
+    const Callback *winner = loader_intern(loader, LOADER_CALLBACKS, hash, is_for_delegate, *delegate, callback);
+    loader_lock(loader);
+    enqueue(pool, callback);
+    loader_unlock(loader);
     return winner;
 }
 
@@ -161,8 +220,10 @@ const void *callback_for_delegate(Object *delegate, Error *err)
         return NULL;
     }
     uint64_t hash = hash_combine(0, (uint32_t)monitor_hash(delegate));
-    const Map *by_delegate = &type_of(delegate)->loader->maps[LOADER_CALLBACKS];
-    const Callback *callback = map_find(by_delegate, hash, is_for_delegate, delegate);
+    Loader *loader = type_of(delegate)->loader;
+    loader_lock(loader);
+    const Callback *callback = map_find(&loader->maps[LOADER_CALLBACKS], hash, is_for_delegate, delegate);
+    loader_unlock(loader);
     if (!callback) {
         Thread *self = thread_self();
         GcScope scope = gc_scope_open(self);

@@ -3,7 +3,8 @@
  * managed call, so only the compiler knows the managed convention.
  * Guarantees:
  *  - A callback may come on any thread; one that is new to us is attached. An exception that escapes is unhandled.
- *  - A thunk is never reused. It does not keep its delegate alive, and calling it afterwards is fatal.
+ *  - A thunk does not keep its delegate alive, and calling it afterwards is fatal. Much later it may serve another
+ *    delegate of the same type, but never while there is an observer.
  * Threads: any. */
 #pragma once
 

@@ -153,7 +153,7 @@ class Examples(unittest.TestCase):
                     usage[count] = resident, len(list((process / "fd").iterdir()))
         self.assertEqual(host.returncode, 0)
         print("kilobytes and open files:", usage)
-        self.assertLess(usage[1000][0] - usage[300][0], 1024)
+        self.assertLess(usage[1000][0] - usage[300][0], 256)
         self.assertEqual(usage[1000][1], usage[300][1])
 
 
