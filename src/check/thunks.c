@@ -1,4 +1,4 @@
-/* Callbacks whose delegates have been collected. A thunk is never reused, so its address tells who made it. */
+/* Callbacks whose delegates have been collected. No thunk is reused here, so its address tells who made it. */
 #include "check/hooks.h"
 #include "check/report.h"
 

@@ -141,8 +141,10 @@ class Examples(unittest.TestCase):
         changing = self.folder / "changing.dll"
         changing.write_bytes(original)
         usage = {}
+        # Optimizing the framework's methods takes about a megabyte, at moments that vary from run to run.
+        environment = sdk.clean_environment() | {"CLARET_OPTIONS": "--tier=baseline"}
         with subprocess.Popen([self.folder / "reload", changing], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                              text=True, env=sdk.clean_environment()) as host:
+                              text=True, env=environment) as host:
             self.assertEqual(host.stdout.readline(), "running the first version\n")
             for count in range(1, 1001):
                 changing.write_bytes(original.replace("first".encode("utf-16-le"), f"{count:05}".encode("utf-16-le")))
@@ -152,8 +154,7 @@ class Examples(unittest.TestCase):
                     resident = int(re.search(r"VmRSS:\s+(\d+)", (process / "status").read_text())[1])
                     usage[count] = resident, len(list((process / "fd").iterdir()))
         self.assertEqual(host.returncode, 0)
-        print("kilobytes and open files:", usage)
-        self.assertLess(usage[1000][0] - usage[300][0], 256)
+        self.assertLess(usage[1000][0] - usage[300][0], 256, "kilobytes")
         self.assertEqual(usage[1000][1], usage[300][1])
 
 
