@@ -41,6 +41,6 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "claret runs unmodified .NET 10 programs on its own compiler and collector,\nwith the class library of an installed .NET 10.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${here}/debian/shlibs ${here}/debian/triggers)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "dotnet-runtime-10.0, libzydis4.0")
 include(CPack)

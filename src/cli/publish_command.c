@@ -23,7 +23,10 @@ static bool make_image(const Invocation *invocation, const Application *applicat
     PrecompileRequest job = {
         .role = IMAGE_STANDALONE, .training = invocation->training, .training_count = invocation->training_count};
     PrecompileResult result = {0};
-    bool succeeded = options.no_image || precompile(application, &job, &result, err);
+    bool uses_image = !options.no_image && !options.check && !options.profile && !options.jit_stress;
+    if (!uses_image && invocation->training)
+        return error_set(err, ERR_ARGUMENT, "with these options it gets no image, so there is nothing to train");
+    bool succeeded = !uses_image || precompile(application, &job, &result, err);
     request.image = result.image;
     return succeeded;
 }
@@ -39,7 +42,8 @@ static int run(const Invocation *invocation)
     Error err;
     error_clear(&err);
     if (!program_resolve(invocation->arena, invocation->operands[0], &application, &err) ||
-        !make_image(invocation, &application, &err) || !publish(invocation->arena, &application, &request, &totals, &err)) {
+        !make_image(invocation, &application, &err) ||
+        !publish(invocation->arena, &application, &request, &totals, &err)) {
         fprintf(stderr, "claret: cannot publish %s: %s\n", invocation->operands[0], err.message);
         return EXIT_FAILURE;
     }

@@ -1,5 +1,6 @@
 """A published executable runs alone, and keeps what a JIT compiler makes possible."""
 
+import re
 import shutil
 import tempfile
 import unittest
@@ -13,10 +14,12 @@ class Publish(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
         cls.folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory())).resolve()
-        cls.plugin = sdk.build([TESTS / "cli" / "published_plugin.cs"], BUILD / "programs")
+        cls.plugin = sdk.build([TESTS / "cli" / "published_plugin.cs"], BUILD / "published")
         assembly = published_app.lay_out(cls.folder / "built")
         cls.app = cls.publish(assembly, "app")
-        cls.wider = cls.publish(assembly, "wider", "--keep=System.Net.P?ng", f"--plugin={cls.plugin}", "--stats")
+        cls.wider = cls.publish(assembly, "wider", "--keep=System.Net.P?ng", f"--plugin={cls.plugin}", "--stats",
+                                "--", "emit")
+        cls.bare = cls.publish(assembly, "bare", "--no-image")
         shutil.rmtree(assembly.parent)
 
     @classmethod
@@ -66,6 +69,18 @@ class Publish(unittest.TestCase):
         self.assertIn("collector:", self.start("emit", app=self.wider).stderr)
         self.assertIn("collector:", self.start("emit", CLARET_OPTIONS="--stats").stderr)
 
+    def test_the_image_saves_compiling_and_training_saves_more(self):
+        def compiled(app):
+            result = self.start("emit", app=app, CLARET_OPTIONS="--stats")
+            self.assertEqual(result.stdout, "7\n")
+            return int(re.search(r"baseline: +(\d+)", result.stderr)[1])
+
+        self.assertLess(compiled(self.app), compiled(self.bare) / 2)
+        self.assertLess(compiled(self.wider), compiled(self.app))
+
+    def test_an_image_for_another_processor_is_passed_over(self):
+        self.assertEqual(self.start("native", CLARET_OPTIONS="--isa=sse2").stdout, "21\n")
+
     def test_claret_runs_it_too(self):
         self.assertEqual(run(self.app, "native").stdout, "21\n")
 
@@ -96,10 +111,11 @@ class Publish(unittest.TestCase):
             ((probe(), "extra", "-o", output), 2, "go after '--'"),
             ((library, "-o", output), 1, "it is a library"),
             ((probe(), "-o", output, "--keep=Absent"), 1, "a name like 'Absent'"),
+            ((probe(), "-o", output, "--"), 1, "nothing to train"),
             ((probe(), "-o", notes), 1, "is not an executable"),
             ((probe(), "-o", output / "app"), 1, "cannot write"),
         ]:
-            result = run("publish", *arguments)
+            result = run("publish", "--no-image", *arguments)
             self.assertEqual(result.returncode, code, result.stderr)
             self.assertIn(message, result.stderr)
         self.assertFalse(output.exists())

@@ -32,7 +32,7 @@ def compile_library(folder, name, text, *flags):
 def lay_out(folder):
     """Returns the main assembly."""
     (folder / "fr").mkdir(parents=True)
-    built = sdk.build([SOURCE], BUILD / "programs")
+    built = sdk.build([SOURCE], BUILD / "published")
     for suffix in (".dll", ".pdb"):
         shutil.copy(built.with_suffix(suffix), folder)
     shutil.copy(satellite(), folder / "fr")

@@ -57,7 +57,7 @@ static bool add_assemblies(Publisher *publisher, Error *err)
         archive_add_file(&publisher->writer,
                          assembly->path == publisher->application->path ? ENTRY_MAIN : ENTRY_ASSEMBLY,
                          path_file_name(assembly->path), pe_strip(&scratch, &assembly->image, &assembly->md),
-                         assembly->need != NEED_LIKELY);
+                         assembly->need != NEED_LIKELY && !assembly->is_in_image);
         arena_close(&scratch);
         if (!add_shims(publisher, assembly, err) || (!assembly->is_framework && !add_symbols(publisher, assembly, err)))
             return false;
@@ -144,8 +144,8 @@ bool publish(Arena *arena, const Application *application, const PublishRequest 
 {
     Publisher publisher = {arena, application, {.arena = arena}, {.bytes.arena = arena}};
     Bytes runtime;
-    if (!selection_make(&publisher.selection, application, &request->patterns, &request->plugins, err) ||
-        !check_request(&publisher, request, err) || !published_copy_runtime(arena, &runtime, err))
+    if (!selection_make(&publisher.selection, application, request, err) || !check_request(&publisher, request, err) ||
+        !published_copy_runtime(arena, &runtime, err))
         return false;
     text_add_bytes(&publisher.writer.bytes, (const char *)runtime.data, runtime.size);
     if (request->image.size > 0)

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "host/dependencies.h"
 #include "host/publish/mentions.h"
+#include "image/file.h"
 
 enum { LONGEST_FORWARDING = 16 }; /* a bad file can forward in a circle */
 
@@ -125,17 +126,34 @@ static void choose_for_type(Selection *selection, Candidate *holder, uint64_t ty
     }
 }
 
-static void follow_types(Selection *selection, const Metadata *md, MdTable table, MdColumn scope, Need need)
+/* An application that uses `source` itself may reflect over all of it, so then every reference counts. */
+static bool only_serves(const Candidate *source, const Candidate *target)
 {
+    static const char *const pairs[][2] = {
+#define SERVES(assembly, reference) {assembly, reference},
+#include "host/publish/served_assemblies.def"
+#undef SERVES
+    };
+    for (size_t index = 0; source->need == NEED_POSSIBLE && index < COUNT_OF(pairs); index++) {
+        if (strcmp(source->name, pairs[index][0]) == 0 && strcmp(target->name, pairs[index][1]) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void follow_types(Selection *selection, const Candidate *source, MdTable table, MdColumn scope, Need need)
+{
+    const Metadata *md = &source->md;
     for (uint32_t row = 1; row <= md_row_count(md, table); row++) {
         Candidate *holder = find_scope(selection, md, md_token(md, scope, row));
-        choose_for_type(selection, holder, hash_type_name(selection->arena, md, token_make(table, row)), need);
+        if (holder && !only_serves(source, holder))
+            choose_for_type(selection, holder, hash_type_name(selection->arena, md, token_make(table, row)), need);
     }
 }
 
 static void follow_forwarders(Selection *selection, const Candidate *candidate)
 {
-    follow_types(selection, &candidate->md, MD_EXPORTED_TYPE, MD_EXPORTED_TYPE_IMPLEMENTATION, NEED_POSSIBLE);
+    follow_types(selection, candidate, MD_EXPORTED_TYPE, MD_EXPORTED_TYPE_IMPLEMENTATION, NEED_POSSIBLE);
 }
 
 /* A bare name in a framework's own strings is that of an event source or a logger, never one to load. */
@@ -153,7 +171,7 @@ static void follow_names(Selection *selection, const Candidate *candidate)
 static void follow_everything(Selection *selection, const Candidate *candidate)
 {
     const Metadata *md = &candidate->md;
-    follow_types(selection, md, MD_TYPE_REF, MD_TYPE_REF_SCOPE, NEED_POSSIBLE);
+    follow_types(selection, candidate, MD_TYPE_REF, MD_TYPE_REF_SCOPE, NEED_POSSIBLE);
     follow_names(selection, candidate);
     if (candidate->is_framework)
         return;
@@ -169,7 +187,7 @@ static void choose_likely(Selection *selection)
             choose(selection, *candidate, NEED_LIKELY);
     }
     for (uint32_t index = 0; index < selection->chosen.count; index++)
-        follow_types(selection, &selection->chosen.items[index]->md, MD_TYPE_REF, MD_TYPE_REF_SCOPE, NEED_LIKELY);
+        follow_types(selection, selection->chosen.items[index], MD_TYPE_REF, MD_TYPE_REF_SCOPE, NEED_LIKELY);
 }
 
 static bool choose_matching(Selection *selection, const char *pattern, Error *err)
@@ -185,6 +203,23 @@ static bool choose_matching(Selection *selection, const char *pattern, Error *er
     return has_matched || error_set(err, ERR_ARGUMENT, "no assembly of its frameworks has a name like '%s'", pattern);
 }
 
+/* Linking saved code looks at them, perhaps at start-up. */
+static void choose_compiled(Selection *selection, Bytes image)
+{
+    ImageFile file;
+    Error ignored;
+    if (!image_file_open(&file, selection->arena, image, &ignored))
+        return;
+    for (uint32_t index = 0; index < file.header.sections[SECTION_ASSEMBLIES].count; index++) {
+        const ImageAssembly *saved = image_file_item(&file, SECTION_ASSEMBLIES, index);
+        const char *name = saved ? image_file_name(&file, saved->name) : NULL;
+        Candidate *candidate = name ? find(selection, name) : NULL;
+        choose(selection, candidate, NEED_POSSIBLE);
+        if (candidate)
+            candidate->is_in_image = true;
+    }
+}
+
 /* They are small, and any plugin reaches the types that are there through them. */
 static void choose_facades(Selection *selection)
 {
@@ -194,17 +229,17 @@ static void choose_facades(Selection *selection)
     }
 }
 
-bool selection_make(Selection *selection, const Application *application, const Strings *patterns,
-                    const Strings *plugins, Error *err)
+bool selection_make(Selection *selection, const Application *application, const PublishRequest *request, Error *err)
 {
     if (!list_runtime_files(selection, application, err) || !add_candidates(selection, application, err))
         return false;
     choose_likely(selection);
-    VECTOR_EACH(pattern, patterns) {
+    choose_compiled(selection, request->image);
+    VECTOR_EACH(pattern, &request->patterns) {
         if (!choose_matching(selection, *pattern, err))
             return false;
     }
-    VECTOR_EACH(path, plugins) {
+    VECTOR_EACH(path, &request->plugins) {
         const Candidate *plugin = open_candidate(selection->arena, *path, err);
         if (!plugin)
             return false;

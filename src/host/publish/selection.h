@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "host/application.h"
+#include "host/publish/publish.h"
 #include "metadata/metadata.h"
 #include "metadata/pe.h"
 
@@ -21,6 +21,7 @@ typedef struct Candidate {
     PeImage image;
     Metadata md;
     bool is_framework;
+    bool is_in_image;
     Need need;
     Map forwarders; /* by the hash of a type's full name, the Candidate that it has moved to */
     bool has_forwarders;
@@ -36,10 +37,9 @@ typedef struct Selection {
     Map by_name;
 } Selection;
 
-/* `patterns` match the names of further assemblies to keep, and `plugins` are files whose needs are to be met. The
- * files stay mapped for good. */
-MUST_USE bool selection_make(Selection *selection, const Application *application, const Strings *patterns,
-                             const Strings *plugins, Error *err);
+/* The files stay mapped for good. */
+MUST_USE bool selection_make(Selection *selection, const Application *application, const PublishRequest *request,
+                             Error *err);
 
 /* Whether the file belongs to a framework rather than to the application. */
 bool selection_is_framework_file(const Selection *selection, const Application *application, const char *path);
