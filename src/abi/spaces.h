@@ -2,9 +2,9 @@
  * Invariants:
  *  - All lie below 2 GiB, at a random base. So a pointer into them fits 32 bits (an object's type id is the
  *    address of its MethodTable), and generated code reaches any of them with one instruction and no base register.
- *  - Loader data could be saved and mapped back: what differs between runs (statics, call cells, class
- *    initialisation state, native addresses) goes in the process space.
- *  - A collectible loader is never saved, and keeps both kinds in the collectible space (abi/lifetime.h).
+ *  - What running code changes or depends on the run (statics, call cells, counters, class initialisation state,
+ *    native addresses) goes in the process space, away from the types and methods that every thread reads.
+ *  - A collectible loader keeps both kinds in the collectible space (abi/lifetime.h).
  * Threads: every function may be called from any thread. */
 #pragma once
 

@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum {
     CHUNK_SIZE = 64 * 1024,
@@ -29,12 +30,34 @@ static _Thread_local struct {
 
 static pthread_key_t thread_exit_key;
 
+/* Many arenas use a page or two of their chunk, and calloc would touch all of it. */
+static bool is_mapped(size_t size)
+{
+    return size == CHUNK_SIZE && !IS_SANITIZED;
+}
+
+static void *take_zeroed(size_t size)
+{
+    if (!is_mapped(size))
+        return calloc(1, size);
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return memory == MAP_FAILED ? NULL : memory;
+}
+
+static void give_back(ArenaChunk *chunk)
+{
+    if (is_mapped(chunk->size))
+        munmap(chunk, chunk->size);
+    else
+        free(chunk);
+}
+
 static void free_spares(MAYBE_UNUSED void *unused)
 {
     while (spares.chunks) {
         ArenaChunk *chunk = spares.chunks;
         spares.chunks = chunk->next;
-        free(chunk);
+        give_back(chunk);
     }
     spares.count = 0;
     spares.freed_at_exit = false;
@@ -67,7 +90,7 @@ static ArenaChunk *acquire_chunk(const Arena *arena, size_t size)
         return spare;
     }
     int saved_errno = errno;
-    ArenaChunk *chunk = arena->source ? arena->source->acquire(arena->source, size) : calloc(1, size);
+    ArenaChunk *chunk = arena->source ? arena->source->acquire(arena->source, size) : take_zeroed(size);
     if (!chunk)
         fatal("out of memory: cannot allocate %zu bytes", size);
     errno = saved_errno;
@@ -83,7 +106,7 @@ static void release_chunk(const Arena *arena, ArenaChunk *chunk)
     if (arena->source)
         arena->source->release(chunk, chunk->size);
     else if (chunk->size != CHUNK_SIZE || spares.count == SPARE_CHUNK_LIMIT)
-        free(chunk);
+        give_back(chunk);
     else
         keep_spare(chunk, is_being_filled ? (size_t)(arena->next - (uint8_t *)chunk) : chunk->size);
 }

@@ -1,8 +1,11 @@
 /* corelib/tracing.c: EventPipe for event sources, and the sessions through which an EventListener hears the runtime.
  * CoreLib itself carries events from managed sources to listeners. */
+#include "corelib/bodies.h"
 #include "corelib/entry_points.h"
 #include "os/clock.h"
 #include "trace/events/builtin_events.h"
+#include "trace/events/default_sources.h"
+#include "vm/il_builder.h"
 #include "vm/thread.h"
 
 #include <stdlib.h>
@@ -227,6 +230,19 @@ static int32_t wait_for_events(Listener *listener, int32_t timeout)
 static uintptr_t not_traced(void)
 {
     return 0;
+}
+
+/* The method's own IL runs as a stub, once CoreLib's event sources exist. */
+static Method *after_default_sources(Method *method, MAYBE_UNUSED Error *err)
+{
+    const Signature *signature = method->signature;
+    IlBuilder il = il_open();
+    il_call_c(&il, SOURCE_RUNTIME_CALL, (const void *)default_sources_make,
+              il_signature(&il, type_primitive(ELEMENT_VOID), 0));
+    il_load_arguments(&il, 0, signature->parameter_count + signature->has_this);
+    il_method(&il, IL_CALL, stub_for_source(method->name, signature, method->owner, (MethodSource){.body = method}));
+    il_op(&il, IL_RET);
+    return il_finish_like(&il, method);
 }
 
 #include "corelib/tracing.def"

@@ -8,6 +8,7 @@
 #include "host/images.h"
 #include "host/install.h"
 #include "interop/libraries.h"
+#include "trace/events/default_sources.h"
 #include "types/binder.h"
 #include "types/known.h"
 #include "vm/assembly_objects.h"
@@ -115,7 +116,7 @@ void runtime_start_corelib(const Properties *properties)
 {
     set_properties(properties);
     assembly_objects_start();
-    vm_call_top(known_method(&METHOD_CREATE_EVENT_SOURCES), NULL, NULL);
+    default_sources_allow();
 }
 
 Object *runtime_set_command_line(const char *path, int argument_count, char **arguments)

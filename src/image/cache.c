@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -115,6 +116,13 @@ static void make_room(const char *folder, uint64_t needed)
     arena_close(&arena);
 }
 
+/* Writing past this limit would kill the process. */
+static uint64_t largest_file(void)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : 0;
+}
+
 void shelf_add(const Shelf *shelf, Bytes image)
 {
     unsigned chosen = 0;
@@ -124,7 +132,7 @@ void shelf_add(const Shelf *shelf, Bytes image)
     }
     Error ignored;
     error_clear(&ignored);
-    if (image.size > image_cache_limit())
+    if (image.size > image_cache_limit() || image.size > largest_file())
         return;
     make_room(shelf->folder, image.size);
     MAYBE_UNUSED bool is_written = file_write(shelf->paths[chosen], image, S_IRUSR | S_IWUSR, &ignored);

@@ -1,6 +1,7 @@
 #include "interop/pinvoke.h"
 
 #include "interop/callbacks.h"
+#include "interop/lazy_icu.h"
 #include "interop/libraries.h"
 #include "interop/marshal_call.h"
 #include "vm/cells.h"
@@ -49,9 +50,13 @@ const void *pinvoke_find_function(Method *method, Error *err)
     const void *offered = pinvoke_override ? ask_host(file, *name ? name : method->name) : NULL;
     if (offered)
         return offered;
+    const void *substitute = module->assembly->is_corelib ? lazy_icu_substitute(name) : NULL;
+    if (substitute)
+        return substitute;
     void *library = library_load_import(file, module->assembly, library_search_path(module, method->token), err);
     if (!library)
         return NULL;
+    lazy_icu_prepare(library, name);
     const void *function = library_symbol(library, *name ? name : method->name);
     if (!function)
         error_set(err, ERR_ENTRY_POINT_NOT_FOUND, "Unable to find an entry point named '%s' in shared library '%s'.",

@@ -10,6 +10,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+static _Atomic unsigned linked_methods[2];
 static Mutex lock;
 static CompileTotals tier_totals[TIER_COUNT];
 static _Thread_local CompileTotals thread_totals;
@@ -47,6 +48,11 @@ void stats_count_compilation(Tier tier, uint32_t il_bytes, uint32_t code_bytes, 
     mutex_unlock(&lock);
 }
 
+void stats_count_link(bool is_final)
+{
+    atomic_fetch_add_explicit(&linked_methods[is_final], 1, memory_order_relaxed);
+}
+
 static CompileTotals totals_of(Tier tier)
 {
     mutex_lock(&lock);
@@ -79,6 +85,12 @@ static void report_tier(const char *name, Tier tier)
                   "  %-10s %" PRIu64 " methods, %" PRIu64 " bytes of IL, %" PRIu64
                   " bytes of code, %.1f ms, %.2f MB of IL a second\n",
                   name, totals.methods, totals.il_bytes, totals.code_bytes, time, rate);
+}
+
+static void report_images(void)
+{
+    (void)fprintf(stderr, "  images:    %u methods, %u of them with their final code\n",
+                  linked_methods[false] + linked_methods[true], linked_methods[true]);
 }
 
 static void report_collector(void)
@@ -118,6 +130,7 @@ void stats_report(void)
     (void)fputs("claret statistics\n", stderr);
     report_tier("baseline:", TIER_BASELINE);
     report_tier("optimized:", TIER_OPTIMIZED);
+    report_images();
     report_collector();
     report_shadow_stack();
 }

@@ -23,6 +23,7 @@ typedef struct CompileTotals {
 } CompileTotals;
 
 void stats_count_compilation(Tier tier, uint32_t il_bytes, uint32_t code_bytes, int64_t nanoseconds);
+void stats_count_link(bool is_final); /* of a method from an image */
 /* Over both tiers, as System.Runtime.JitInfo reports them. */
 CompileTotals stats_compile_totals(bool this_thread_only);
 

@@ -59,6 +59,11 @@ bool tiering_is_background_thread(void)
 
 /* Compiling */
 
+static bool is_final(const Code *code)
+{
+    return code->tier == TIER_OPTIMIZED && !code->is_provisional;
+}
+
 static Grade grade_of(const JitRequest *request)
 {
     if (request->tier == TIER_BASELINE)
@@ -112,6 +117,8 @@ static LinkedCode link_saved(Method *method, GradeSet grades)
     self->activity = ACTIVITY_COMPILING;
     LinkedCode linked = saved_code.link(method, grades);
     self->activity = outer;
+    if (linked.code)
+        stats_count_link(is_final(linked.code));
     return linked;
 }
 
@@ -152,11 +159,6 @@ Linkage tiering_compile_ahead(Arena *scratch, Method *method)
     bool compiled = compile_in(scratch, request, &result, &err);
     exception_forget(&err);
     return compiled && result.has_linkage ? result.linkage : (Linkage){0};
-}
-
-static bool is_final(const Code *code)
-{
-    return code->tier == TIER_OPTIMIZED && !code->is_provisional;
 }
 
 /* The caller holds the lock. The cell comes first, so that whoever sees `code` can call through it. */
@@ -380,7 +382,8 @@ static void start_profiling(MethodState *state)
 static void move_up(MethodState *state)
 {
     /* What an image's optimized code assumes may have come true since the first call. */
-    const Code *saved = state->stage == STAGE_SETTLED ? NULL : link_saved(state->counters.method, 1u << GRADE_OPTIMIZED).code;
+    const Code *saved =
+        state->stage == STAGE_SETTLED ? NULL : link_saved(state->counters.method, 1u << GRADE_OPTIMIZED).code;
     uint32_t stage = STAGE_AWAITS_PROFILE;
     if (saved) {
         state->stage = STAGE_SETTLED;

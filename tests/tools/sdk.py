@@ -50,12 +50,12 @@ def compiler_arguments(sources: Sequence[Path], output: Path, optimize: bool = T
     ]
 
 
-def build(sources: Sequence[Path], folder: Path, optimize: bool = True) -> Path:
+def build(sources: Sequence[Path], folder: Path, optimize: bool = True, flags: Sequence[str] = ()) -> Path:
     """Compiles a program named after its first source, unless the folder has it. Processes may race to do so."""
     folder.mkdir(parents=True, exist_ok=True)
     assembly = folder.resolve() / f"{sources[0].stem}.dll"
     resolved = [source.resolve() for source in sources]
-    command = [str(dotnet()), str(compiler()), *compiler_arguments(resolved, assembly, optimize)]
+    command = [str(dotnet()), str(compiler()), *compiler_arguments(resolved, assembly, optimize), *flags]
     inputs = [" ".join(command).encode(), *(source.read_bytes() for source in sources)]
     fingerprint = hashlib.sha256(b"\0".join(inputs)).hexdigest()
     with assembly.with_suffix(".stamp").open("a+") as stamp:

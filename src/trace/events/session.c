@@ -1,6 +1,7 @@
 #include "trace/events/session.h"
 
 #include "os/clock.h"
+#include "trace/events/default_sources.h"
 #include "trace/events/runtime_provider.h"
 #include "trace/events/stacks.h"
 
@@ -80,6 +81,8 @@ static void receive_sample(SampleSink *sink, const Sample *sample)
 bool session_start(Session *session, Error *err)
 {
     const SessionSettings *settings = &session->settings;
+    if (!default_sources_request(err))
+        return false;
     runtime_provider_start();
     session->sink = (SampleSink){.receive = receive_sample, .rate = settings->sample_rate, .wants_waiting = true};
     session->is_sampling = subscriptions_find(&settings->subscriptions, SAMPLE_PROVIDER_NAME) != NULL;
