@@ -26,8 +26,8 @@ typedef struct Image {
 
 /* link.c. Fails with the reason. The arena and the bytes last as long as the process. */
 Image *image_open(Arena *arena, Bytes bytes, Error *err);
-/* Installs the record's code if it is the method's and is right for this process now. It may load types, and unless
- * the code is GRADE_OPTIMIZED also assemblies, as compiling it would. */
+/* Installs the record's code if it is the method's and is right for this process now. It may load types, and for
+ * baseline code also assemblies, as compiling it would. */
 MAY_GC LinkedCode image_link(Image *image, uint32_t position, Method *method, Grade grade);
 
 /* assemblies.c. Whether every binding is as it was, and the assembly is loaded and ready to run. */

@@ -107,7 +107,7 @@ LinkedCode image_link(Image *image, uint32_t position, Method *method, Grade gra
     RecordView view;
     LinkedCode linked = {0};
     if (image_file_record(&image->file, position, &view) &&
-        is_applicable(image, &view, method, grade != GRADE_OPTIMIZED, &err))
+        is_applicable(image, &view, method, grade < GRADE_PROVISIONAL, &err))
         linked = (LinkedCode){install(image, &view, method, &err), view.record->wants_profile};
     if (linked.code)
         atomic_fetch_add_explicit(&image->linked_count, 1, memory_order_relaxed);
