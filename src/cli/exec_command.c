@@ -4,6 +4,8 @@
 #include "base/options.h"
 #include "host/drop_in.h"
 #include "host/launch.h"
+#include "os/elf_file.h"
+#include "os/own_files.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -13,17 +15,45 @@
 
 enum { EXIT_CANNOT_EXECUTE = 126, EXIT_NOT_FOUND = 127 }; /* as in the shell */
 
+static bool file_satisfies(const char *path, bool (*test)(Bytes contents))
+{
+    Bytes contents;
+    Error ignored;
+    if (!file_exists(path) || !file_map(path, &contents, &ignored))
+        return false;
+    bool holds = test(contents);
+    file_unmap(contents);
+    return holds;
+}
+
+static bool is_assembly(Bytes file)
+{
+    return file.size >= 2 && memcmp(file.data, "MZ", 2) == 0;
+}
+
 static bool is_application(const char *word)
 {
-    if (text_ends_with(word, ".dll") || text_ends_with(word, ".cs"))
-        return true;
-    Bytes file;
-    Error ignored;
-    if (!file_exists(word) || !file_map(word, &file, &ignored))
-        return false;
-    bool is_assembly = file.size >= 2 && memcmp(file.data, "MZ", 2) == 0;
-    file_unmap(file);
-    return is_assembly;
+    return text_ends_with(word, ".dll") || text_ends_with(word, ".cs") || file_satisfies(word, is_assembly);
+}
+
+/* A self-contained bundle, which exports this for debuggers. */
+static bool has_coreclr_linked_in(Bytes file)
+{
+    return elf_is_file(file) && elf_has_dynamic_name(file, "DotNetRuntimeInfo");
+}
+
+/* Returns only if it fails. A program that would never ask for a runtime's library is given to claret instead. */
+static void replace_process(const Invocation *invocation)
+{
+    char **words = invocation->operands;
+    if (!strchr(words[0], '/') || !file_satisfies(words[0], has_coreclr_linked_in)) {
+        execvp(words[0], words);
+        return;
+    }
+    const char **longer = ARENA_ARRAY(invocation->arena, const char *, invocation->operand_count + 2);
+    longer[0] = own_binary(invocation->arena);
+    memcpy(longer + 1, words, (size_t)invocation->operand_count * sizeof *words);
+    execv(longer[0], (char **)longer);
 }
 
 /* Those of the command line come last, so that they win. */
@@ -52,7 +82,7 @@ static int run_command_line(const Invocation *invocation, const Strings *inherit
         return EXIT_FAILURE;
     }
     export_options(invocation, inherited);
-    execvp(program, invocation->operands);
+    replace_process(invocation);
     int cause = errno;
     fprintf(stderr, "claret: cannot run %s: %s\n", program, strerror(cause));
     return cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE;

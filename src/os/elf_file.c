@@ -48,15 +48,31 @@ static Bytes find_dynamic_entries(Bytes file)
     return (Bytes){0};
 }
 
-Strings elf_needed_libraries(Arena *arena, Bytes file)
+static Bytes find_dynamic_strings(Bytes file, Bytes entries)
 {
-    Bytes entries = find_dynamic_entries(file);
     Bytes strings = {0};
+    size_t size = SIZE_MAX;
     Elf64_Dyn entry;
     for (size_t at = 0; read_at(entries, at, &entry, sizeof entry); at += sizeof entry) {
         if (entry.d_tag == DT_STRTAB)
             strings = elf_at_address(file, entry.d_un.d_ptr);
+        if (entry.d_tag == DT_STRSZ)
+            size = entry.d_un.d_val;
     }
+    return (Bytes){strings.data, MIN(strings.size, size)};
+}
+
+bool elf_has_dynamic_name(Bytes file, const char *name)
+{
+    Bytes strings = find_dynamic_strings(file, find_dynamic_entries(file));
+    return strings.size > 0 && memmem(strings.data, strings.size, name, strlen(name) + 1);
+}
+
+Strings elf_needed_libraries(Arena *arena, Bytes file)
+{
+    Bytes entries = find_dynamic_entries(file);
+    Bytes strings = find_dynamic_strings(file, entries);
+    Elf64_Dyn entry;
     Strings names = {0};
     for (size_t at = 0; read_at(entries, at, &entry, sizeof entry); at += sizeof entry) {
         if (entry.d_tag != DT_NEEDED || entry.d_un.d_val >= strings.size)

@@ -11,5 +11,8 @@ Bytes elf_at_address(Bytes file, uint64_t address);
 /* The names in its DT_NEEDED entries. */
 Strings elf_needed_libraries(Arena *arena, Bytes file);
 
+/* Whether a dynamic symbol or a library that it names has this name, or ends with it. */
+bool elf_has_dynamic_name(Bytes file, const char *name);
+
 /* A copy that has only what is loaded: no section table, symbols or debug information. */
 Bytes elf_strip(Arena *arena, Bytes file);

@@ -1,5 +1,6 @@
 """`claret exec COMMAND`: .NET's own hosts start claret. The dynamic loader's log says what each process mapped."""
 
+import hashlib
 import json
 import re
 import shutil
@@ -7,6 +8,7 @@ import subprocess
 import tempfile
 import unittest
 from pathlib import Path
+from unittest import mock
 
 import check_test
 import published_app
@@ -67,6 +69,15 @@ class DropIn(unittest.TestCase):
                 self.variables["DOTNET_BUNDLE_EXTRACT_BASE_DIR"] = str(self.folder / "extractions")
                 self.assertEqual(self.on_claret(self.write_program(self.folder / name, contents), "native"),
                                  ("21\n", [name]))
+
+    def test_a_bundle_with_coreclr_linked_in(self):
+        host = sdk.newest("packs/Microsoft.NETCore.App.Host.*/10.*/runtimes/*/native/singlefilehost").read_bytes()
+        host = host.replace(hashlib.sha256(b"foobar").hexdigest().encode(), b"published.dll".ljust(64, b"\0"))
+        with mock.patch("inputs_test.launcher", return_value=host):
+            contents = bundle(published_app.lay_out(self.folder / "built").parent)
+        result = self.claret("--stats", "exec", self.write_program(self.folder / "app", contents), "native")
+        self.assertEqual(result.stdout, "21\n")
+        self.assertIn("claret statistics", result.stderr)
 
     def test_a_self_contained_application(self):
         for path in FRAMEWORK.iterdir():

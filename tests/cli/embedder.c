@@ -1,4 +1,6 @@
 /* A host that uses claret.h as embedding_test.py directs.  usage: embedder CASE PLUGIN [ARGUMENT] */
+#include "embed/coreclr.h"
+
 #include <claret.h>
 #include <pthread.h>
 #include <setjmp.h>
@@ -240,13 +242,47 @@ static void leak(void)
     puts(claret_unload(plugin) ? "gone" : "still there");
 }
 
+static int square(int value)
+{
+    return value * value;
+}
+
+static const void *override_import(const char *library, const char *name)
+{
+    return strcmp(library, "host") == 0 && strcmp(name, "bounce") == 0 ? (const void *)square : NULL;
+}
+
+/* The argument is the folder of the framework, and the environment has the list of trusted assemblies. */
+static void coreclr(void)
+{
+    char address[32];
+    snprintf(address, sizeof address, "%p", (void *)override_import);
+    const char *names[] = {"TRUSTED_PLATFORM_ASSEMBLIES", "NATIVE_DLL_SEARCH_DIRECTORIES", "PINVOKE_OVERRIDE"};
+    const char *texts[] = {getenv("TRUSTED"), argument, address};
+    void *host = NULL;
+    unsigned domain = 0;
+    EXPECT(coreclr_initialize(NULL, "test", 3, names, texts, &host, &domain) == 0);
+    void *function = NULL;
+    EXPECT(coreclr_create_delegate(host, domain, "embedded, Version=0.0.0.0", VALUES, "Descend", &function) == 0);
+    EXPECT(((int (*)(int))function)(4) == 10);
+    EXPECT(coreclr_create_delegate(host, domain, "embedded", VALUES, "Length", &function) == 0);
+    EXPECT(((int (*)(const char *))function)("four") == 4);
+    EXPECT(coreclr_create_delegate(host, domain, "embedded", VALUES, "Absent", &function) == (int)0x80131513);
+    EXPECT(coreclr_create_delegate(host, domain, "absent", VALUES, "Length", &function) == (int)0x80070002);
+    unsigned exit_code = 0;
+    EXPECT(coreclr_execute_assembly(host, domain, 1, (const char *[]){"fail"}, path, &exit_code) == 0);
+    int latched = 0;
+    EXPECT(coreclr_shutdown_2(host, domain, &latched) == 0 && exit_code == 7 && latched == 7);
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"values", values},     {"objects", objects}, {"exceptions", exceptions}, {"mistakes", mistakes},
-                 {"settings", settings}, {"threads", threads}, {"signals", signals},       {"leak", leak}};
+    } cases[] = {{"values", values},     {"objects", objects},   {"exceptions", exceptions},
+                 {"mistakes", mistakes}, {"settings", settings}, {"threads", threads},
+                 {"signals", signals},   {"leak", leak},         {"coreclr", coreclr}};
     EXPECT(argc >= 3);
     path = argv[2];
     argument = argv[3];

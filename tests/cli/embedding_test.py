@@ -33,11 +33,11 @@ class Interface(unittest.TestCase):
     def setUpClass(cls):
         cls.plugin = plugin()
         cls.host = cls.plugin.with_name("embedder")
-        output_of("cc", "-Wall", "-Werror", "-pthread", "-I", TESTS.parent / "include", TESTS / "cli" / "embedder.c",
-                  LIBRARY, f"-Wl,-rpath,{BUILD}", "-o", cls.host)
+        output_of("cc", "-Wall", "-Werror", "-pthread", "-I", TESTS.parent / "include", "-I", TESTS.parent / "src",
+                  TESTS / "cli" / "embedder.c", LIBRARY, f"-Wl,-rpath,{BUILD}", "-o", cls.host)
 
-    def passes(self, case, *arguments, options=""):
-        result = run(case, self.plugin, *arguments, runtime=self.host, CLARET_OPTIONS=options)
+    def passes(self, case, *arguments, options="", **variables):
+        result = run(case, self.plugin, *arguments, runtime=self.host, CLARET_OPTIONS=options, **variables)
         self.assertEqual(result.returncode, 0, result.stderr)
         return result
 
@@ -52,6 +52,10 @@ class Interface(unittest.TestCase):
 
     def test_mistakes_are_errors_and_leave_no_option_behind(self):
         self.assertEqual(self.passes("mistakes").stderr, "")
+
+    def test_the_interface_of_coreclr(self):
+        framework = sdk.newest("shared/Microsoft.NETCore.App/10.*")
+        self.passes("coreclr", framework, TRUSTED=":".join(map(str, [self.plugin, *framework.glob("*.dll")])))
 
     def test_any_thread(self):
         self.passes("threads")
