@@ -12,6 +12,7 @@ typedef struct MethodState {
     _Atomic(const Code *) code; /* the best so far; null until the first is installed */
     TierCounters counters;
     _Atomic uint32_t stage;              /* belongs to vm/tiering */
+    _Atomic LowPointer provisional_code; /* likewise; set while baseline code records a profile in its place */
     _Atomic LowPointer unboxing_cell;    /* 0 until needed */
     _Atomic LowPointer dispatch_cell;    /* likewise */
     _Atomic LowPointer source;           /* its MethodSource, unless that is its own IL */

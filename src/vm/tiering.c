@@ -373,7 +373,9 @@ static void enqueue(MethodState *state)
 static void start_profiling(MethodState *state)
 {
     JitRequest request = {.method = state->counters.method, .counters = &state->counters, .record_profile = true};
-    int32_t calls = state->code->is_provisional ? PROVISIONAL_CALLS_UNTIL_OPTIMIZED : CALLS_UNTIL_OPTIMIZED;
+    const Code *former = state->code;
+    int32_t calls = former->is_provisional ? PROVISIONAL_CALLS_UNTIL_OPTIMIZED : CALLS_UNTIL_OPTIMIZED;
+    state->provisional_code = former->is_provisional ? low_pointer(former) : 0;
     const Code *saved = link_saved(request.method, 1u << GRADE_PROFILING).code;
     publish_better(state, saved ? saved : try_compile(&request));
     count_calls(state, calls_until(state, calls));
@@ -391,6 +393,8 @@ static void move_up(MethodState *state)
     } else if (atomic_compare_exchange_strong(&state->stage, &stage, STAGE_AWAITS_OPTIMIZER)) {
         start_profiling(state);
     } else {
+        /* The wait may be long, and baseline code would pile up the frames that provisional code reuses. */
+        publish_better(state, low_pointer_target(atomic_exchange(&state->provisional_code, 0)));
         enqueue(state);
     }
 }

@@ -2,10 +2,10 @@
  *
  *   first call -> baseline -> (warm) -> baseline that records a profile -> (hot) -> optimized, in the background
  *
- * Before each step an image is asked (vm/saved_code.h). Its provisional code takes the place of the first baseline code.
- * A long loop does not wait for that: it continues in a replacement, compiled on the spot.
- * Guarantees:
- *  - A method's cell only ever moves to better code. Of racing first compilations, the first to finish wins.
+ * Before each step an image is asked (vm/saved_code.h). Its provisional code takes the place of the first baseline
+ * code. A long loop does not wait for that: it continues in a replacement, compiled on the spot. Guarantees:
+ *  - A method's cell only moves to better code, but that provisional code steps aside while a profile is recorded.
+ *    Of racing first compilations, the first to finish wins.
  *  - A failed first compilation is tried again at each call. A failed later one leaves the code as it is.
  *  - The helpers keep errno, and never fail.
  * Threads: any that is attached. */

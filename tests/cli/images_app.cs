@@ -28,7 +28,9 @@ static class Program
     [MethodImpl(MethodImplOptions.NoInlining)]
     static void Throw() => Library.Fail();
 
-    static long Count(long left, long total) => left == 0 ? total : Count(left - 1, total + 1);
+    static long Count(long left, long total) => left == 0 ? total : CountOn(left - 1, total + 1);
+
+    static long CountOn(long left, long total) => left % 2 == 0 ? Count(left, total) : Count(left - 1, total + 1);
 
     sealed class Context(string folder) : AssemblyLoadContext
     {
