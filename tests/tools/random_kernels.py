@@ -13,6 +13,7 @@ class Kernel:
         self.kind = source.choice(INTEGERS + FLOATS * 2)
         self.i, self.other, self.total, self.scalar, self.shift, self.first, self.end = (
             f"{name}{number}" for name in ("i", "other", "total", "scalar", "shift", "first", "end"))
+        self.wide = f"wide{number}"
         self.arrays = [f"{name}{number}" for name in ("xs", "ys", "zs")]
         self.is_simple = source.random() < 0.6
         self.origin = 0 if self.is_simple else source.choice([0, 0, 0, 0, 2**31 - 91, -2**31 + 1, -40])
@@ -36,6 +37,7 @@ class Kernel:
             forms += ["{} / {}", "-{}", f"{self.kind}.Sqrt({{}})", "Math.Abs({})"]
         else:
             forms += ["{} & {}", "{} | {}", "{} ^ {}", "~{}", "{} << 3", "{} >> 2", "{} >>> 5", f"{{}} >> {self.shift}"]
+            forms += ["{} < {} ? 1 : 0", "{} == {} ? 1 : 0", "(uint){} >= (uint){} ? 1 : 0"]
         form = self.random.choice(forms).format(self.value(depth - 1), self.value(depth - 1))
         return f"(({self.kind})({form}))"
 
@@ -44,7 +46,9 @@ class Kernel:
         roll = self.random.random()
         if roll < 0.25:
             return f"{self.total} {self.random.choice(operators)} {self.value(2)};"
-        if roll < 0.3:
+        if roll < 0.32 and self.kind not in FLOATS:
+            return f"{self.wide} {self.random.choice(operators)} {self.value(1)};"
+        if roll < 0.38:
             return f"{self.total} = Math.{self.random.choice(['Min', 'Max'])}({self.total}, {self.value(1)});"
         store = f"{self.element()} {self.random.choice(['=', '=', '+='])} {self.value(2)};"
         if self.is_simple or roll < 0.8:
@@ -77,12 +81,13 @@ class Kernel:
         if not self.is_simple:
             body = f"{self.total} += {self.arrays[0]}[{self.i} - ({self.origin})]; {body} {self.other}++;"
         loop = f"for ({self.header()}) {{ {body} }}"
-        seen = f"See({'' if self.kind in FLOATS else '(long)'}{self.total}); See({self.i});"
+        seen = f"See({'' if self.kind in FLOATS else '(long)'}{self.total}); See({self.i}); See({self.wide});"
         if self.random.random() < 0.3:
             loop = f"try {{ {loop} }} catch (Exception) {{ See(1); }}"
         return (f"{{ Long<{self.kind}>.Fill(); {' '.join(self.sequence(name) for name in self.arrays)}\n"
                 f"int {self.i} = 0, {self.other} = 2, {self.first} = Hide({first}), {self.end} = Hide({end}), "
                 f"{self.shift} = Hide({self.random.choice([0, 1, 2, 3, 8, 33])}); "
+                f"{self.random.choice(['long', 'int']) if self.kind not in ('uint', 'long') else 'long'} {self.wide} = -5; "
                 f"{self.kind} {self.total} = 1, {self.scalar} = Hide(({self.kind})77);\n"
                 f"try {{ {loop} {seen} }} finally {{ Long<{self.kind}>.See(); }} }}")
 

@@ -3,6 +3,7 @@
 enum { MAX_STEP = 1024 };
 
 static const float LEAST_TRIPS = 6;
+static const float LEAST_WIDE_TRIPS = 4;
 static const float LEAST_SHARE = 0.1F;
 static const float GUARD_CHANCE = 0.998F;
 static const float REMAINDER_CHANCE = 0.6F;
@@ -95,13 +96,18 @@ void opt_guard(Guards *guards, IrInst *left, IrCondition condition, IrInst *righ
     block->probability = GUARD_CHANCE;
 }
 
-IrInst *opt_guard_value(const Guards *guards, IrInst *value)
+IrInst *opt_make_available(IrFunction *function, IrInst *before, IrInst *value)
 {
     if (!opt_is_free(value))
         return value;
-    IrInst *copy = ir_clone(guards->opt->function, value);
-    ir_insert(guards->end->block, guards->end, copy);
+    IrInst *copy = ir_clone(function, value);
+    ir_insert(before->block, before, copy);
     return copy;
+}
+
+IrInst *opt_guard_value(const Guards *guards, IrInst *value)
+{
+    return opt_make_available(guards->opt->function, guards->end, value);
 }
 
 IrInst *opt_guard_read(Guards *guards, const IrInst *read)
@@ -143,7 +149,8 @@ void opt_guard_start(Guards *guards, int64_t distance)
 
 WideLoop opt_open_wide_loop(Optimizer *opt, const CountedLoop *counted, uint32_t width)
 {
-    WideLoop wide = {.guards = opt_open_guards(opt, counted), .distance = counted->step->integer * width};
+    WideLoop wide = {
+        .guards = opt_open_guards(opt, counted), .width = width, .distance = counted->step->integer * width};
     opt_guard_start(&wide.guards, wide.distance);
     if (opt_counts_up(counted))
         guard_natural_start(&wide.guards);
@@ -188,7 +195,7 @@ void opt_enter_wide_loop(WideLoop *wide)
     wide->next = ir_emit_with_integer(opt->function, wide->end, IR_ADD, wide->counter, wide->distance);
     wide->counter->inputs[1] = wide->next;
     opt_add_branch(opt, wide->end, wide->next, counted->stay, limit, after);
-    body->probability = 1 - 1 / counted->loop->trip_count;
+    body->probability = 1 - MIN((float)wide->width / counted->loop->trip_count, 1 / LEAST_WIDE_TRIPS);
     bool stays_if_true = counted->latch->successors.items[0] == counted->loop->header;
     counted->latch->probability = stays_if_true ? REMAINDER_CHANCE : 1 - REMAINDER_CHANCE;
     opt_resume_phi(wide, counted->counter, wide->next);

@@ -26,6 +26,9 @@ static inline bool opt_is_outside(const Optimizer *opt, const Loop *loop, const 
     return opt_is_free(value) || !opt_is_in_loop(opt, value->block, loop);
 }
 
+/* An invariant value for use outside its loop. A free one may be inside, and is made again. */
+IrInst *opt_make_available(IrFunction *function, IrInst *before, IrInst *value);
+
 static inline bool opt_counts_up(const CountedLoop *counted)
 {
     return counted->stay == IR_LT || counted->stay == IR_LE;
@@ -64,6 +67,7 @@ typedef struct WideLoop {
     IrInst *after; /* the jump from where it exits to the original */
     IrInst *counter;
     IrInst *next; /* the counter after `width` trips */
+    uint32_t width;
     int64_t distance;
 } WideLoop;
 

@@ -9,15 +9,6 @@
 /* Each new counter takes a register for the whole loop. */
 enum { MAX_PHIS = 5, MAX_LOOP_SIZE = 40, LARGEST_CHEAP_FACTOR = 9, MAX_DISPLACEMENT = 1 << 16 };
 
-static IrInst *in_preheader(IrFunction *function, IrInst *end, IrInst *value)
-{
-    if (!opt_is_free(value))
-        return value;
-    IrInst *copy = ir_clone(function, value);
-    ir_insert(end->block, end, copy);
-    return copy;
-}
-
 /* Both sides wrap alike, so this holds whatever the counter's range. */
 static bool reduce_product(Optimizer *opt, const Loop *loop, IrInst *product, unsigned side)
 {
@@ -31,8 +22,8 @@ static bool reduce_product(Optimizer *opt, const Loop *loop, IrInst *product, un
         (ir_is_constant(factor) && ir_unsigned(factor) <= LARGEST_CHEAP_FACTOR))
         return false;
     IrInst *end = header->dominator->last;
-    factor = in_preheader(function, end, factor);
-    IrInst *stride = ir_emit(function, end, IR_MUL, product->type, factor, in_preheader(function, end, step));
+    factor = opt_make_available(function, end, factor);
+    IrInst *stride = ir_emit(function, end, IR_MUL, product->type, factor, opt_make_available(function, end, step));
     IrInst *phi = ir_new_inst(function, IR_PHI, product->type, 2);
     ir_insert(header, header->first, phi);
     phi->inputs[!back_edge] = ir_emit(function, end, IR_MUL, product->type, factor, counter->inputs[!back_edge]);
