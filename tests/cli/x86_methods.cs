@@ -1,6 +1,5 @@
 // Calls every method of the System.Runtime.Intrinsics.X86 classes on seeded inputs, and prints what came of each, for
-// comparison with the stock runtime. An argument is a pattern for the names of the classes, or `support` to print only
-// which are supported.
+// comparison with the stock runtime. With arguments, only the methods whose Class.Signature holds one of them.
 using System;
 using System.Collections.Generic;
 using System.Diagnostics.CodeAnalysis;
@@ -11,7 +10,6 @@ using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using System.Runtime.Intrinsics.X86;
 using System.Text;
-using System.Text.RegularExpressions;
 
 // Otherwise each method would cost one more compilation, of a stub to invoke it.
 AppContext.SetSwitch("Switch.System.Reflection.ForceInterpretedInvoke", true);
@@ -24,15 +22,16 @@ foreach (Type isa in typeof(Sse).Assembly.GetExportedTypes().OrderBy(type => typ
     string name = isa.FullName[(isa.Namespace.Length + 1)..];
     bool isSupported = (bool)isa.GetProperty("IsSupported", Declared).GetValue(null);
     report.AppendLine($"{name}.IsSupported {isSupported}");
-    if (args.Length > 0 && !Regex.IsMatch(name, args[0]))
-        continue;
     IEnumerable<MethodInfo> methods = isa.GetMethods(Declared).Where(method => !method.IsSpecialName);
     foreach (MethodInfo method in methods.OrderBy(method => method.MetadataToken).Take(isSupported ? int.MaxValue : 1))
-        report.AppendLine($"{name}.{new Trial(method).Run()}");
+    {
+        string signature = Trial.Signature(method);
+        if (args.Length == 0 || args.Any($"{name}.{signature}".Contains))
+            report.AppendLine($"{name}.{signature} {new Trial(method).Run(signature)}");
+    }
     Console.Write(report);
     report.Clear();
 }
-Console.Write(report);
 
 sealed unsafe class Trial(MethodInfo method)
 {
@@ -55,9 +54,11 @@ sealed unsafe class Trial(MethodInfo method)
     ulong state;
     ulong hash;
 
-    public string Run()
+    public static string Signature(MethodInfo method) =>
+        $"{method.Name}({string.Join(", ", method.GetParameters().Select(p => Describe(p.ParameterType)))})";
+
+    public string Run(string signature)
     {
-        string signature = $"{method.Name}({string.Join(", ", parameters.Select(p => Describe(p.ParameterType)))})";
         state = signature.Aggregate(0UL, (seed, letter) => seed * 131 + letter);
         usesMemory = parameters.Any(parameter => parameter.ParameterType.IsPointer);
         ulong reflected = Repeat(Invoke);
@@ -68,7 +69,7 @@ sealed unsafe class Trial(MethodInfo method)
             for (int i = 0; i < SourceCount; i++)
                 MixResult(Outputs + i * Slot);
         });
-        return $"{signature} {reflected:x16} {direct:x16} {string.Join(' ', exceptions)}";
+        return $"{reflected:x16} {direct:x16} {string.Join(' ', exceptions)}";
     }
 
     static string Describe(Type type) => type.IsGenericType ? $"{type.Name[..^2]}<{Lane(type).Name}>" : type.Name;
@@ -144,7 +145,8 @@ sealed unsafe class Trial(MethodInfo method)
         if (type.IsPointer)
         {
             int misalignment = method.Name.Contains("Aligned") ? 0 : round;
-            *(byte**)slot = round == Rounds - 1 && !method.Name.Contains("Mask") ? null : Memory + MemorySize / 2 + misalignment;
+            bool isNull = round == Rounds - 1 && !method.Name.Contains("Mask");
+            *(byte**)slot = isNull ? null : Memory + MemorySize / 2 + misalignment;
             return;
         }
         if (IsImmediate(parameter))
@@ -154,8 +156,10 @@ sealed unsafe class Trial(MethodInfo method)
         }
         Type lane = Lane(type);
         int width = Size(lane);
+        bool isIndex = isGather && parameter.Name == "index";
+        ulong below = round == Rounds - 1 ? 0UL : 30;
         for (int offset = 0, size = Size(type); offset < size; offset += width)
-            *(ulong*)(slot + offset) = isGather && parameter.Name == "index" ? Next() % 60 - (round == Rounds - 1 ? 0UL : 30) : LaneBits(lane, width, round);
+            *(ulong*)(slot + offset) = isIndex ? Next() % 60 - below : LaneBits(lane, width, round);
         // A shift by a vector takes its count from all of the low 64 bits.
         if (parameter.Name == "count" && round % 4 == 1 && !method.Name.EndsWith("Variable", StringComparison.Ordinal))
             new Span<byte>(slot + 1, 7).Clear();
@@ -245,13 +249,18 @@ sealed unsafe class Trial(MethodInfo method)
         il.Emit(OpCodes.Ldobj, type.IsPointer ? typeof(nint) : type);
     }
 
+    // With AVX-512, the stock optimizer miscompiles a varying rounding mode, and a varying immediate of what gives a
+    // mask. Those vary only in the calls by reflection.
+    bool MayVary(ParameterInfo immediate) =>
+        !immediate.ParameterType.IsEnum && !method.Name.StartsWith("Classify", StringComparison.Ordinal);
+
     void EmitCall(ILGenerator il, Source source, LocalBuilder[] locals)
     {
         if (result != typeof(void))
             EmitSlot(il, OpCodes.Ldarg_1, (int)source);
         for (int i = 0; i < parameters.Length; i++)
         {
-            if (IsImmediate(parameters[i]) && source != Source.VariableImmediate)
+            if (IsImmediate(parameters[i]) && (source != Source.VariableImmediate || !MayVary(parameters[i])))
                 il.Emit(OpCodes.Ldc_I4, (int)Immediate(parameters[i], false));
             else if (source == Source.Memory)
                 EmitLoad(il, i);

@@ -36,12 +36,12 @@ class X86Methods(unittest.TestCase):
         self.check(["--tier=optimized", "--verify-jit"])
 
     def test_legacy_encodings_with_few_registers(self):
-        self.check(["--tier=optimized", "--jit-stress=1"], "^(Sse|Ssse|Aes|Pclmul|Gfni|Popcnt)", DOTNET_EnableAVX="0")
+        self.check(["--tier=optimized", "--jit-stress=1"], DOTNET_EnableAVX="0")
 
     def test_the_settings_hide_the_same_classes(self):
         for setting in "HWIntrinsic", "SSE42", "AES", "AVX2", "AVX512":
             with self.subTest(setting):
-                self.check([], "support", **{f"DOTNET_Enable{setting}": "0"})
+                self.check([], "no method", **{f"DOTNET_Enable{setting}": "0"})
 
 
 if __name__ == "__main__":

@@ -1,10 +1,11 @@
 // Math and BitOperations become single instructions where the processor has them, and must still give the same bits.
 using System;
-using System.Numerics;
 using System.Runtime.Intrinsics;
 using System.Runtime.Intrinsics.X86;
+using static System.Numerics.BitOperations;
 
-double[] reals = [0.0, -0.0, 0.5, -0.5, 1.5, 2.5, -2.5, 1e300, 4503599627370497, double.NegativeInfinity, double.NaN, -double.NaN];
+double[] reals =
+    [0.0, -0.0, 0.5, -0.5, 1.5, 2.5, -2.5, 1e300, 4503599627370497, double.NegativeInfinity, double.NaN, -double.NaN];
 ulong[] integers = [0, 1, 6, 0x80000000, 0xFFFFFFFF, 0x100000000, 0x8000000000000000, ulong.MaxValue];
 
 foreach (double x in reals)
@@ -31,13 +32,37 @@ Console.WriteLine(Math.Abs(Math.ReciprocalSqrtEstimate(reals[5] * 10) - 0.2) < 0
 foreach (ulong n in integers)
 {
     uint m = (uint)n;
-    Console.WriteLine($"{BitOperations.LeadingZeroCount(n)} {BitOperations.TrailingZeroCount(n)} {BitOperations.PopCount(n)} {BitOperations.Log2(n)}");
-    Console.WriteLine($"{BitOperations.LeadingZeroCount(m)} {BitOperations.TrailingZeroCount(m)} {BitOperations.PopCount(m)} {BitOperations.Log2(m)}");
-    Console.WriteLine($"{n << (int)m:x} {(long)n >> (int)m:x} {m >> (int)n:x} {BitOperations.RotateLeft(n, 7):x} {BitOperations.RotateRight(m, 7):x}");
+    Console.WriteLine($"{LeadingZeroCount(n)} {TrailingZeroCount(n)} {PopCount(n)} {Log2(n)}");
+    Console.WriteLine($"{LeadingZeroCount(m)} {TrailingZeroCount(m)} {PopCount(m)} {Log2(m)}");
+    Console.WriteLine($"{n << (int)m:x} {(long)n >> (int)m:x} {m >> (int)n:x}");
+    Console.WriteLine($"{RotateLeft(n, 7):x} {RotateRight(m, 7):x}");
 }
-Console.WriteLine($"{BitOperations.PopCount(0xF0F0u)} {BitOperations.PopCount(uint.MaxValue)} {BitOperations.Log2(0u)}");
+Console.WriteLine($"{PopCount(0xF0F0u)} {PopCount(uint.MaxValue)} {Log2(0u)}");
 
 Func<Vector128<int>, byte, Vector128<int>> shuffle = Sse2.Shuffle;
 Console.WriteLine(shuffle(Vector128.Create(1, 2, 3, 4), 0x1B));
 
-static ulong Mix(ulong hash, double value) => (hash ^ BitConverter.DoubleToUInt64Bits(value) ^ hash >> 31) * 0x9e3779b97f4a7c15 + 1;
+Console.WriteLine(Sse2.ConvertToInt32(Sse2.Insert(Sse2.ConvertScalarToVector128Int32(5).AsInt16(), 7, 1).AsInt32()));
+Console.WriteLine(ThroughLocals(3));
+
+// The optimizer has to see that these instructions read and write locals and array elements.
+static unsafe double ThroughLocals(int count)
+{
+    double total = 0;
+    double[] array = new double[1];
+    for (int i = 0; i < count; i++)
+    {
+        double read = i + 10, written = -1;
+        Vector128<double> pair = Sse2.LoadHigh(Vector128<double>.Zero, &read);
+        read = 1000;
+        Sse2.StoreHigh(&written, pair);
+        array[0] = -1;
+        fixed (double* element = array)
+            Sse2.StoreHigh(element, pair);
+        total += written + array[0] + read;
+    }
+    return total;
+}
+
+static ulong Mix(ulong hash, double value) =>
+    (hash ^ BitConverter.DoubleToUInt64Bits(value) ^ hash >> 31) * 0x9e3779b97f4a7c15 + 1;

@@ -25,7 +25,7 @@ static void hint_inputs(Plan *plan, const Step *step)
             input->partner = input->partner ? input->partner : step->value;
         } else if (is_call || dies_at(plan, step, input)) {
             input->hint = target_preferred_input(inst, i);
-            if (i == 0 && input->inst->type == inst->type && !input->partner)
+            if (i == target_overwritten_input(inst) && input->inst->type == inst->type && !input->partner)
                 input->partner = step->value;
         }
     }

@@ -166,7 +166,8 @@ static Location overwritable_input(const Scan *scan, const Step *step, RegisterS
     SPAN_EACH(operand, &scan->plan->operands, step->operands) {
         const IrInst *input = operand->value->inst;
         bool qualifies = inst->op == IR_SELECT ? input == inst->inputs[2] || input == inst->inputs[3]
-                                               : input == inst->inputs[0] || (commutes && input == inst->inputs[1]);
+                                               : input == inst->inputs[target_overwritten_input(inst)] ||
+                                                     (commutes && input == inst->inputs[1]);
         if (qualifies && is_among(operand->location, available))
             return operand->location;
     }

@@ -34,6 +34,8 @@ RegisterSet target_destroyed(const IrInst *inst);
  * For an arrival the result's register is a fact. */
 Location target_preferred_input(const IrInst *inst, uint32_t index);
 Location target_preferred_result(const IrInst *inst);
+/* The input whose register the result would best take over. */
+uint32_t target_overwritten_input(const IrInst *inst);
 
 void target_begin_block(Codegen *gen, uint32_t layout_index, bool is_hot_loop_head);
 void target_emit(Codegen *gen, const IrInst *inst, Location result);

@@ -2,6 +2,7 @@
 #include "base/options.h"
 #include "jit/x64/emitter.h"
 #include "jit/x64/guards.h"
+#include "jit/x64/machine.h"
 
 #include "jit/regalloc/journal.h"
 
@@ -176,6 +177,16 @@ Location target_preferred_result(const IrInst *inst)
     default:
         return operations[inst->op].destroyed == WIDE_PAIR ? RDX : LOCATION_FOLDED;
     }
+}
+
+/* A fused operation usually accumulates, and a masked one may merge into its last input. */
+uint32_t target_overwritten_input(const IrInst *inst)
+{
+    if (inst->op != IR_MACHINE || inst->input_count < 3)
+        return 0;
+    if (machine_row(inst)->form == FORM_FUSED)
+        return machine_commutes(inst) ? 2 : 0;
+    return inst->inputs[inst->input_count - 2]->type == TY_MASK ? inst->input_count - 1u : 0;
 }
 
 void emit_range(Emitter *emitter, const IrBlock *block)

@@ -22,11 +22,11 @@ enum { NO_INPUT = -1 };
 
 /* Which input goes where. */
 typedef struct MachineRoles {
-    int8_t count;
-    int8_t overwritten;
-    int8_t source;
-    int8_t operand;
-    int8_t reg;
+    int count;
+    int overwritten;
+    int source;
+    int operand;
+    int reg;
 } MachineRoles;
 
 /* Under VEX or EVEX. */
@@ -66,3 +66,6 @@ static inline bool machine_has_copies(const IrInst *inst)
 
 /* The size of the lane that a value repeats, if it is a plain broadcast of 4 or 8 bytes; else 0. */
 unsigned machine_broadcast_size(const IrInst *value);
+
+/* For a mask that was turned into a vector and back, the first mask. Otherwise the value itself. */
+IrInst *machine_original_mask(IrInst *value);

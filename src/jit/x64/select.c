@@ -278,8 +278,11 @@ static void survey(const Selector *selector, Codegen *gen, const IrInst *inst)
 {
     selector->folded[inst->id] = is_rematerialized(inst);
     selector->is_dirty[inst->id] = may_leave_upper_half(inst);
-    for (uint32_t i = 0; i < inst->input_count; i++)
+    for (uint32_t i = 0; i < inst->input_count; i++) {
+        if (inst->inputs[i]->type == TY_MASK)
+            inst->inputs[i] = machine_original_mask(inst->inputs[i]);
         selector->use_counts[inst->inputs[i]->id]++;
+    }
     if (inst->op == IR_STACK_ALLOCATE)
         codegen_reserve_stack_pointer(gen);
 }
