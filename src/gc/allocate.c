@@ -178,6 +178,8 @@ Object *gc_allocate(Mutator *self, const MethodTable *table, size_t length, unsi
     object->type = low_pointer(table);
     if (has_elements)
         ((Array *)object)->length = (uint32_t)length;
+    if (is_fixed(&request) && !is_large(&request)) /* only now, since the marker may be reading the block */
+        bit_claim(heap.starts, object);
     if (UNLIKELY(heap.phase == PHASE_MARKING))
         cycle_note_allocation(object);
     if (table->flags & TABLE_HAS_FINALIZER)

@@ -1,10 +1,12 @@
 /* gc/cards.c: finds the old slots that have changed, or hold young references. */
-#include <string.h>
-
+#include "gc/marker.h"
+#include "gc/rescans.h"
 #include "gc/tracer.h"
 
 enum {
     LONGEST_CLAIM = 64,
+    PIPELINE_LENGTH = 4,
+    DRAINED_DEPTH = 32,
     CACHE_LINE = 64,
     CARD_SIZE = 1 << CARD_SHIFT,
     CARDS_PER_GROUP = 8,
@@ -13,9 +15,24 @@ enum {
 
 typedef uint64_t __attribute__((may_alias)) CardGroup;
 
+/* Adjacent dirty cards of one block. */
+typedef struct Run {
+    const uint8_t *from;
+    const uint8_t *to;
+    Object *large; /* null in a small block */
+} Run;
+
+/* Runs wait here while their memory is fetched. */
+typedef struct Pipeline {
+    Run runs[PIPELINE_LENGTH];
+    size_t added;
+    size_t taken;
+} Pipeline;
+
 static _Alignas(64) _Atomic BlockIndex next_block;
 static _Alignas(64) BlockIndex end_block;
 static uint64_t collection;
+static bool leaves_rescans;
 
 static bool has_dirty_card(BlockIndex index)
 {
@@ -28,7 +45,7 @@ static bool has_dirty_card(BlockIndex index)
 }
 
 /* Another tracer may be promoting objects into the block. Either its cards stay dirty, or its objects are seen. */
-static CardSet clean_cards(BlockIndex index)
+static CardSet clean_cards(const Tracer *tracer, BlockIndex index)
 {
     uint8_t *cards = block_cards(index);
     CardSet cleaned = 0;
@@ -39,17 +56,9 @@ static CardSet clean_cards(BlockIndex index)
             cleaned |= (CardSet)1 << card;
         }
     }
-    atomic_thread_fence(memory_order_seq_cst);
+    if (tracer->has_team)
+        atomic_thread_fence(memory_order_seq_cst);
     return cleaned;
-}
-
-/* The first card from `from` on that is in the set, or CARDS_PER_BLOCK. */
-static unsigned find_card(CardSet set, unsigned from)
-{
-    set = from < CARDS_PER_BLOCK ? set >> from : 0;
-    if ((uint64_t)set)
-        return from + (unsigned)__builtin_ctzll((uint64_t)set);
-    return set ? from + 64 + (unsigned)__builtin_ctzll((uint64_t)(set >> 64)) : CARDS_PER_BLOCK;
 }
 
 static size_t count_cards(CardSet set)
@@ -66,57 +75,87 @@ static void note_history(Tracer *tracer, BlockIndex index, CardSet dirty)
     *history = (CardHistory){dirty, collection};
 }
 
-static void prefetch_card(const uint8_t *start)
+static void trace_oldest_run(Tracer *tracer, Pipeline *pipeline)
 {
-    __builtin_prefetch(&heap.starts[heap_offset(start) >> CARD_SHIFT]);
-    for (const uint8_t *line = start - CACHE_LINE; line < start + CARD_SIZE; line += CACHE_LINE)
-        __builtin_prefetch(line);
+    Run run = pipeline->runs[pipeline->taken++ % PIPELINE_LENGTH];
+    unsigned cycle_states = tracer->cycle_states;
+    if (leaves_rescans)
+        tracer->cycle_states = 0;
+    if (run.large)
+        tracer_visit_old(tracer, run.large, run.from, run.to);
+    else
+        tracer_visit_cards(tracer, run.from, run.to);
+    tracer->cycle_states = cycle_states;
+    if (work_stack_depth(&tracer->stack) >= DRAINED_DEPTH)
+        tracer_drain(tracer);
 }
 
-/* Each run of dirty cards is fetched while the one before it is traced. */
-static void trace_block(Tracer *tracer, BlockIndex index)
+static void add_run(Tracer *tracer, Pipeline *pipeline, Run run)
 {
-    CardSet dirty = clean_cards(index);
+    if (!run.large) {
+        size_t card = heap_offset(run.from) >> CARD_SHIFT;
+        __builtin_prefetch(&heap.starts[card]);
+        if (!leaves_rescans && (heap.states[block_of(run.from)] & STATE_SNAPSHOT))
+            __builtin_prefetch(&heap.marks[card]);
+    }
+    for (const uint8_t *line = run.from - CACHE_LINE; line < run.from + CARD_SIZE; line += CACHE_LINE)
+        __builtin_prefetch(line);
+    if (pipeline->added - pipeline->taken == PIPELINE_LENGTH)
+        trace_oldest_run(tracer, pipeline);
+    pipeline->runs[pipeline->added++ % PIPELINE_LENGTH] = run;
+}
+
+static void add_block(Tracer *tracer, Pipeline *pipeline, BlockIndex index)
+{
+    CardSet dirty = clean_cards(tracer, index);
     note_history(tracer, index, dirty);
+    if (leaves_rescans)
+        rescans_add(index, dirty);
     const uint8_t *start = block_start(index);
     Object *large = heap.blocks[index].kind == BLOCK_SMALL ? NULL : heap_large_object(start);
-    for (unsigned first = find_card(dirty, 0), next = 0; first < CARDS_PER_BLOCK; first = next) {
-        unsigned end = find_card(~dirty, first);
-        next = find_card(dirty, end);
-        if (next < CARDS_PER_BLOCK)
-            prefetch_card(start + (size_t)next * CARD_SIZE);
-        if (large)
-            tracer_visit_old(tracer, large, start + (size_t)first * CARD_SIZE, start + (size_t)end * CARD_SIZE);
-        else
-            tracer_visit_cards(tracer, start + (size_t)first * CARD_SIZE, start + (size_t)end * CARD_SIZE);
+    for (unsigned first = card_set_find(dirty, 0); first < CARDS_PER_BLOCK;) {
+        unsigned end = card_set_find(~dirty, first);
+        add_run(tracer, pipeline, (Run){start + (size_t)first * CARD_SIZE, start + (size_t)end * CARD_SIZE, large});
+        first = card_set_find(dirty, end);
     }
-    tracer_drain(tracer);
 }
 
+/* A marker that has work left cannot close in this pause, so it may as well hear of the cards later. */
 void cards_begin(void)
 {
+    leaves_rescans = heap.phase == PHASE_MARKING && !marker_is_idle();
     collection++;
     next_block = 0;
     end_block = heap.frontier;
+}
+
+void cards_end(void)
+{
+    if (leaves_rescans)
+        marker_announce_rescans();
 }
 
 /* Claims are few blocks at first and after a dirty one, since those come in clusters, and longer in between. Objects
  * that are promoted meanwhile may be met again here, which is harmless. */
 void cards_trace(Tracer *tracer)
 {
+    Pipeline pipeline = {0};
     for (BlockIndex count = 1;; count = MIN(2 * count, (BlockIndex)LONGEST_CLAIM)) {
         BlockIndex first = atomic_fetch_add_explicit(&next_block, count, memory_order_relaxed);
         if (first >= end_block)
-            return;
+            break;
         BlockIndex end = MIN(first + count, end_block);
         for (BlockIndex index = first; index < end; index++) {
             if (!(__atomic_load_n(&heap.states[index], __ATOMIC_ACQUIRE) & STATE_CARDS))
                 continue;
             tracer->counts.bytes_examined += CARDS_PER_BLOCK;
             if (has_dirty_card(index)) {
-                trace_block(tracer, index);
+                add_block(tracer, &pipeline, index);
                 count = 1;
             }
         }
     }
+    while (pipeline.taken < pipeline.added)
+        trace_oldest_run(tracer, &pipeline);
+    tracer_drain(tracer);
 }

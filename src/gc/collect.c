@@ -11,6 +11,7 @@
 #include "gc/history.h"
 #include "gc/marker.h"
 #include "gc/mutators.h"
+#include "gc/pacer.h"
 #include "gc/pass.h"
 #include "gc/policy.h"
 #include "gc/roots.h"
@@ -117,6 +118,7 @@ static bool collect_stopped_world(GcCollection collection, Cause cause, uint64_t
 {
     roots_gather(&runtime);
     mutex_lock(&heap.lock);
+    pacer_note_stop(clock_nanoseconds() - started);
     mutators_retire_all_buffers();
     if (cause == CAUSE_BUDGET)
         collection = policy_choose_collection();

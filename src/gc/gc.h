@@ -94,6 +94,8 @@ typedef enum GcLatency {
 void gc_set_latency(GcLatency wanted);
 void gc_forbid_concurrency(void);
 bool gc_allows_concurrency(void);
+/* Lengthens the budget of GC_LATENCY_INTERACTIVE. */
+void gc_favour_throughput(void);
 
 /* Collects if lifetimes (abi/lifetime.h) have taken much memory since the last full collection. */
 MAY_GC void gc_make_room_for_lifetime(Mutator *self);

@@ -8,8 +8,9 @@
 #include "os/memory.h"
 
 enum {
-    OPENING_STEP = 32 * MEGABYTE,   /* the reservation becomes accessible in pieces of this size */
+    OPENING_STEP = 32 * MEGABYTE,   /* the reservation becomes accessible in pieces of at least this size */
     SMALL_PAGE_ZONE = 4 * MEGABYTE, /* a program that needs no more than this pays for no huge page */
+    SMALL_PAGE_TABLE_ZONE = 2 * MEGABYTE,
     QUARANTINE_LENGTH = 64,
     MOST_SEALED = 4096,
 };
@@ -44,10 +45,18 @@ static void lay_out_tables(uint8_t **cursor, size_t count)
     heap.lines = carve(cursor, count * LINES_PER_BLOCK);
     heap.unmarked_bytes = carve(cursor, count * sizeof(uint32_t));
     heap.card_histories = carve(cursor, count * sizeof(CardHistory));
+    heap.rescans = carve(cursor, count * sizeof(CardSet));
     heap.starts = carve(cursor, count * BITMAP_WORDS_PER_BLOCK * sizeof(uint64_t));
     heap.marks = carve(cursor, count * BITMAP_WORDS_PER_BLOCK * sizeof(uint64_t));
     gc_card_table.cards = carve(cursor, count * CARDS_PER_BLOCK);
     heap.free_bits = carve(cursor, count / 8 + sizeof(uint64_t));
+}
+
+/* Marking reads and writes these at random. */
+static void prefer_huge_pages_for_table(void *table, size_t size)
+{
+    if (size > SMALL_PAGE_TABLE_ZONE)
+        memory_prefer_huge_pages((uint8_t *)table + SMALL_PAGE_TABLE_ZONE, size - SMALL_PAGE_TABLE_ZONE);
 }
 
 bool heap_start(size_t size, Error *err)
@@ -65,6 +74,9 @@ bool heap_start(size_t size, Error *err)
     }
     lay_out_tables(&cursor, size >> BLOCK_SHIFT);
     memory_prefer_huge_pages(base + SMALL_PAGE_ZONE, size - SMALL_PAGE_ZONE);
+    prefer_huge_pages_for_table(heap.starts, size >> WORD_SHIFT >> 3);
+    prefer_huge_pages_for_table(heap.marks, size >> WORD_SHIFT >> 3);
+    prefer_huge_pages_for_table(heap.lines, size >> LINE_SHIFT);
     heap.base = base;
     heap.size = size;
     heap.arena = arena_open();
@@ -111,7 +123,8 @@ static bool advance_frontier(size_t end)
     if (end > heap.size >> BLOCK_SHIFT)
         return false;
     size_t needed = align_up(end << BLOCK_SHIFT, OPENING_STEP);
-    if (needed > opened_bytes) {
+    if (needed > opened_bytes) { /* seldom in a large heap, since this has to wait for heap_populate */
+        needed = MIN(MAX(needed, align_up(opened_bytes + opened_bytes / 2, OPENING_STEP)), heap.size);
         if (!memory_protect(heap.base + opened_bytes, needed - opened_bytes, MEMORY_READ_WRITE))
             return false;
         opened_bytes = needed;
@@ -326,6 +339,7 @@ void heap_populate(BlockRange range)
     size_t count = range.end - range.first;
     memory_populate(block_start(range.first), count << BLOCK_SHIFT);
     populate_table(block_bits(heap.starts, range.first), count * BITMAP_WORDS_PER_BLOCK * sizeof(uint64_t));
+    populate_table(block_bits(heap.marks, range.first), count * BITMAP_WORDS_PER_BLOCK * sizeof(uint64_t));
     populate_table(block_lines(range.first), count * LINES_PER_BLOCK);
 }
 

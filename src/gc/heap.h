@@ -102,6 +102,7 @@ typedef struct Heap {
     Block *blocks;
     uint8_t *lines;
     CardHistory *card_histories;
+    CardSet *rescans;         /* see gc/rescans.h */
     uint32_t *unmarked_bytes; /* for each small block of the snapshot */
     uint64_t *starts;
     uint64_t *marks;
@@ -211,7 +212,7 @@ static inline bool bit_claim(uint64_t *bitmap, const void *address)
     size_t bit = heap_offset(address) >> WORD_SHIFT;
     uint64_t *word = &bitmap[bit / BITS_PER_WORD];
     uint64_t mask = (uint64_t)1 << (bit % BITS_PER_WORD);
-    return !(__atomic_fetch_or(word, mask, __ATOMIC_RELAXED) & mask);
+    return !(__atomic_fetch_or(word, mask, __ATOMIC_RELEASE) & mask);
 }
 
 static inline void heap_set_lines(const void *start, size_t size, uint8_t value)
@@ -242,4 +243,13 @@ static inline bool heap_is_marked(const Object *object)
 static inline bool heap_awaits_sweep(const Object *object)
 {
     return heap.phase == PHASE_SWEEPING && (state_of(object) & STATE_SNAPSHOT) && !heap_is_marked(object);
+}
+
+/* The first card from `from` on that is in the set, or CARDS_PER_BLOCK. */
+static inline unsigned card_set_find(CardSet set, unsigned from)
+{
+    set = from < CARDS_PER_BLOCK ? set >> from : 0;
+    if ((uint64_t)set)
+        return from + (unsigned)__builtin_ctzll((uint64_t)set);
+    return set ? from + 64 + (unsigned)__builtin_ctzll((uint64_t)(set >> 64)) : CARDS_PER_BLOCK;
 }

@@ -7,15 +7,21 @@ static Object *object_at_bit(size_t bit)
     return (Object *)(heap.base + (bit << WORD_SHIFT));
 }
 
+/* Another thread may be adding objects. */
+static uint64_t starts_at(size_t index)
+{
+    return __atomic_load_n(&heap.starts[index], __ATOMIC_ACQUIRE);
+}
+
 Object *heap_previous_object(const void *address)
 {
     size_t bit = heap_offset(address) >> WORD_SHIFT;
     size_t index = bit / BITS_PER_WORD;
-    uint64_t word = heap.starts[index] & (UINT64_MAX >> (BITS_PER_WORD - 1 - bit % BITS_PER_WORD));
+    uint64_t word = starts_at(index) & (UINT64_MAX >> (BITS_PER_WORD - 1 - bit % BITS_PER_WORD));
     while (!word) {
         if (index % BITMAP_WORDS_PER_BLOCK == 0)
             return NULL;
-        word = heap.starts[--index];
+        word = starts_at(--index);
     }
     return object_at_bit(index * BITS_PER_WORD + BITS_PER_WORD - 1 - (size_t)__builtin_clzll(word));
 }
@@ -24,7 +30,7 @@ Object *heap_next_object(const uint8_t *from, const uint8_t *to)
 {
     size_t end = heap_offset(to) >> WORD_SHIFT;
     for (size_t bit = heap_offset(from) >> WORD_SHIFT; bit < end; bit = align_up(bit + 1, BITS_PER_WORD)) {
-        uint64_t word = heap.starts[bit / BITS_PER_WORD] >> (bit % BITS_PER_WORD);
+        uint64_t word = starts_at(bit / BITS_PER_WORD) >> (bit % BITS_PER_WORD);
         if (word) {
             bit += (size_t)__builtin_ctzll(word);
             return bit < end ? object_at_bit(bit) : NULL;

@@ -2,13 +2,14 @@
 
 #include "abi/lifetime.h"
 #include "gc/evacuation.h"
+#include "gc/rescans.h"
 #include "gc/slots.h"
 
 /* An entry of the work list is an object that has been marked and prefetched, or this plus an address in a large array
  * from which to go on. */
 enum { WORK_RESUME = 1 };
 
-enum { PIPELINE_LENGTH = 8, ARRAY_SLICE_SIZE = 1024, ARRAY_BYTES_PER_UNIT = 16 };
+enum { PIPELINE_LENGTH = 8, ARRAY_SLICE_SIZE = 1024, ARRAY_BYTES_PER_UNIT = 16, RESCAN_SEARCH_COST = 4 };
 
 /* Belongs to the holder. */
 static _Alignas(64) struct {
@@ -44,6 +45,14 @@ void marker_shade_all(WorkStack *objects)
     inbox.has_work = true;
     mutex_unlock(&inbox.lock);
     work_stack_trim(objects);
+}
+
+void marker_announce_rescans(void)
+{
+    mutex_lock(&inbox.lock);
+    rescans_publish();
+    inbox.has_work = true;
+    mutex_unlock(&inbox.lock);
 }
 
 bool marker_is_idle(void)
@@ -142,11 +151,45 @@ static void drain(void)
     }
 }
 
-/* Arrivals go first, or else they would pile up for as long as a large structure takes. */
+/* Arrivals get half of each step, or else they would pile up for as long as a large structure takes. */
 static void mark_arrivals(void)
 {
-    for (; marker.allowance > 0 && !work_stack_is_empty(&marker.arrivals); marker.allowance--)
+    ptrdiff_t reserved = marker.allowance / 2;
+    for (; marker.allowance > reserved && !work_stack_is_empty(&marker.arrivals); marker.allowance--)
         mark((Object *)work_stack_pop(&marker.arrivals));
+}
+
+/* An object that is still unmarked will be scanned if it ever is marked. */
+static void rescan_object(Object *object, const uint8_t *from, const uint8_t *to)
+{
+    if (object && (!(state_of(object) & STATE_SNAPSHOT) || heap_is_marked(object)))
+        slots_between(object, from, to, visit_slots, NULL);
+}
+
+/* A collection may be promoting objects into the block, but sets each start bit last. */
+static void rescan_cards(const uint8_t *from, const uint8_t *to)
+{
+    marker.allowance -= (to - from) / ARRAY_BYTES_PER_UNIT;
+    if (heap.blocks[block_of(from)].kind != BLOCK_SMALL) {
+        rescan_object(heap_large_object(from), from, to);
+        return;
+    }
+    rescan_object(heap_previous_object(from), from, to);
+    for (Object *object = heap_next_object(from + sizeof(Object), to); object;
+         object = heap_next_object((uint8_t *)(object + 1), to))
+        rescan_object(object, from, to);
+}
+
+static void rescan_next_block(void)
+{
+    BlockIndex index = 0;
+    CardSet cards = rescans_take(&index);
+    marker.allowance -= RESCAN_SEARCH_COST;
+    for (unsigned first = card_set_find(cards, 0); first < CARDS_PER_BLOCK;) {
+        unsigned end = card_set_find(~cards, first);
+        rescan_cards(block_start(index) + (first << CARD_SHIFT), block_start(index) + (end << CARD_SHIFT));
+        first = card_set_find(cards, end);
+    }
 }
 
 /* Refills the arrivals once they are used up. Returns whether there is any work. */
@@ -158,7 +201,8 @@ static bool find_work(void)
     WorkStack empty = marker.arrivals;
     marker.arrivals = inbox.objects;
     inbox.objects = empty;
-    bool has_work = !work_stack_is_empty(&marker.arrivals) || !work_stack_is_empty(&marker.stack);
+    bool has_work =
+        !work_stack_is_empty(&marker.arrivals) || !work_stack_is_empty(&marker.stack) || rescans_are_pending();
     inbox.has_work = has_work;
     mutex_unlock(&inbox.lock);
     return has_work;
@@ -174,6 +218,10 @@ void marker_run(void)
     while (inbox.has_work && find_work() && marker.allowance > 0) {
         mark_arrivals();
         drain();
+        while (marker.allowance > 0 && work_stack_is_empty(&marker.arrivals) && rescans_are_pending()) {
+            rescan_next_block();
+            drain();
+        }
     }
     atomic_store_explicit(&inbox.bytes_marked, marker.bytes, memory_order_relaxed);
 }
@@ -196,6 +244,7 @@ void marker_reset(void)
         stacks[index]->top = stacks[index]->bottom;
         work_stack_trim(stacks[index]);
     }
+    rescans_clear();
     marker.bytes = 0;
     inbox.bytes_marked = 0;
     inbox.has_work = false;

@@ -12,6 +12,8 @@
 /* Gives it objects of the snapshot to mark, whoever holds it. The second empties the stack. */
 void marker_shade(Object *object);
 void marker_shade_all(WorkStack *objects);
+/* The same for the cards that have been added to gc/rescans.h. */
+void marker_announce_rescans(void);
 
 /* Whether it has followed all that it was given. */
 bool marker_is_idle(void);

@@ -111,10 +111,8 @@ uint8_t *old_cursor_refill(OldCursor *cursor, size_t size)
 uint8_t *old_space_allocate_fixed(size_t size)
 {
     uint8_t *memory = old_cursor_take(old_space_cursor(&fixed_space, 0), size);
-    if (memory) {
-        bit_set(heap.starts, memory);
+    if (memory)
         heap.small_bytes[AGE_OLD] += size;
-    }
     return memory;
 }
 

@@ -49,7 +49,7 @@ static inline uint8_t *old_cursor_take(OldCursor *cursor, size_t size)
     return LIKELY(memory) ? memory : old_cursor_refill(cursor, size);
 }
 
-/* The same for a small object that never moves, with both done. */
+/* The same for a small object that never moves, with the bytes counted. */
 uint8_t *old_space_allocate_fixed(size_t size);
 
 /* Makes the cursors let go of their blocks, after which every block's `live_bytes` is exactly that of its objects. */

@@ -9,6 +9,7 @@
 
 enum {
     DEFAULT_BUDGET = 4 * NANOSECONDS_PER_MILLISECOND,
+    THROUGHPUT_BUDGET = 32 * NANOSECONDS_PER_MILLISECOND,
     LOW_LATENCY_BUDGET = NANOSECONDS_PER_MILLISECOND,
     /* Cautious guesses, for the work that is too rare to be timed. */
     NANOSECONDS_PER_MARKING_UNIT = 40,
@@ -19,7 +20,8 @@ enum {
     WORK_PER_MEMBER = 256 << 10, /* less is done before a thread has woken up */
     SMALLEST_NURSERY = MEGABYTE,
     SMALLEST_STRICT_NURSERY = 2 * BLOCK_SIZE,
-    LENIENCE = 5,
+    LENIENCE = 6,
+    SMALL_HEAP = 128 * MEGABYTE,
     TRIAL_INTERVAL = 64, /* how often the slower of working alone and in a team is timed again */
 };
 
@@ -27,8 +29,10 @@ enum {
 
 static _Atomic GcLatency latency = GC_LATENCY_INTERACTIVE;
 static _Atomic bool forbids_cycles;
+static _Atomic uint64_t interactive_budget = DEFAULT_BUDGET;
 
 static struct {
+    uint64_t stopping_time;
     uint64_t started;
     uint64_t processor_time_at_start;
     unsigned team_size;
@@ -62,6 +66,11 @@ bool pacer_avoids_full(void)
     return latency == GC_LATENCY_LOW;
 }
 
+void gc_favour_throughput(void)
+{
+    interactive_budget = THROUGHPUT_BUDGET;
+}
+
 bool gc_allows_concurrency(void)
 {
     return !forbids_cycles;
@@ -85,7 +94,7 @@ static uint64_t budget(void)
         return options.pause_budget;
     if (latency == GC_LATENCY_BATCH)
         return UNBOUNDED;
-    return latency == GC_LATENCY_INTERACTIVE ? DEFAULT_BUDGET : LOW_LATENCY_BUDGET;
+    return latency == GC_LATENCY_INTERACTIVE ? interactive_budget : LOW_LATENCY_BUDGET;
 }
 
 /* The nursery aims at half of the budget. The other half is for its errors and for one of these chores. */
@@ -143,6 +152,11 @@ static unsigned choose_team_size(void)
     return processors >= 2 && team_is_worth_trying() ? (unsigned)MIN(wanted, processors) : 1;
 }
 
+void pacer_note_stop(uint64_t nanoseconds)
+{
+    nursery.stopping_time = nanoseconds;
+}
+
 unsigned pacer_begin_nursery(void)
 {
     nursery.team_size = choose_team_size();
@@ -170,9 +184,15 @@ static double time_to_expect(void)
     return time;
 }
 
-/* Some of a pause does not shrink with the nursery: the roots, the card table, and cards that are dirty every time. The
- * rest may always take as long as that part, and by default several times as long, or else the program would spend
- * most of its time on repeating it. */
+/* The pauses of a small heap are bounded by its size. */
+static double longest_lenient_pause(void)
+{
+    return (double)(heap.small_bytes[AGE_OLD] < SMALL_HEAP ? UNBOUNDED : budget());
+}
+
+/* Some of a pause does not shrink with the nursery: stopping the threads, the roots, the card table, and cards that are
+ * dirty every time. The rest may always take as long as that part, and by default several times as long once it takes
+ * much of the budget, or else the program would spend most of its time on repeating it. */
 size_t pacer_end_nursery(size_t allocated, bool is_futile)
 {
     const TraceCounts *counts = &trace_counts;
@@ -182,9 +202,14 @@ size_t pacer_end_nursery(size_t allocated, bool is_futile)
     note_speed(nursery.last_work);
     double time = time_to_expect();
     double fixed_time = time * (double)fixed_work / (double)nursery.last_work;
+    double variable_time = time - fixed_time;
+    if (!is_strict())
+        fixed_time += (double)nursery.stopping_time;
     double aim = (double)budget() / (is_futile && !is_strict() ? 4 : 2);
-    double allowed = MAX(aim - fixed_time, fixed_time * (is_strict() ? 1 : LENIENCE));
-    double fitting = MIN((double)allocated * allowed / (time - fixed_time), (double)UNBOUNDED);
+    double allowed = MAX(aim - fixed_time, fixed_time);
+    if (!is_strict() && fixed_time > aim / 2)
+        allowed = MAX(allowed, MIN(fixed_time * LENIENCE, longest_lenient_pause() - fixed_time));
+    double fitting = MIN((double)allocated * allowed / variable_time, (double)UNBOUNDED);
     nursery.cap = MIN((size_t)fitting, nursery.cap + nursery.cap / 2);
     nursery.cap = MAX(nursery.cap, (size_t)(is_strict() ? SMALLEST_STRICT_NURSERY : SMALLEST_NURSERY));
     return nursery.cap;

@@ -23,6 +23,8 @@ size_t pacer_trimmed_bytes(void);
 /* A heap of this size or less is collected in one pause. */
 size_t pacer_blocking_bytes(void);
 
+/* How long it took to stop the threads and walk their stacks. */
+void pacer_note_stop(uint64_t nanoseconds);
 /* Times a nursery collection, and returns the size of its team. */
 unsigned pacer_begin_nursery(void);
 /* After it. Returns how much may be allocated before the next, for that one to fit the budget. `is_futile` says

@@ -236,7 +236,7 @@ _Static_assert(BITS_PER_WORD << WORD_SHIFT == 1 << CARD_SHIFT, "a word of a bitm
 
 void tracer_visit_cards(Tracer *tracer, const uint8_t *from, const uint8_t *to)
 {
-    bool is_in_snapshot = heap.states[block_of(from)] & STATE_SNAPSHOT;
+    bool is_in_snapshot = tracer->cycle_states && (heap.states[block_of(from)] & STATE_SNAPSHOT);
     Object *object = heap_previous_object(from);
     if (object && (uint8_t *)object < from)
         tracer_visit_old(tracer, object, from, to);
@@ -368,12 +368,13 @@ void trace_drain_with_cards(void)
     if (pass.team_size == 1) {
         tracer_drain(leader);
         cards_trace(leader);
-        return;
+    } else {
+        for (unsigned member = 0; member < pass.team_size; member++)
+            tracers[member].has_team = true;
+        team_run(work_in_team, pass.team_size);
+        leader->has_team = false;
     }
-    for (unsigned member = 0; member < pass.team_size; member++)
-        tracers[member].has_team = true;
-    team_run(work_in_team, pass.team_size);
-    leader->has_team = false;
+    cards_end();
 }
 
 void trace_follow_types(void)

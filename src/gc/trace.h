@@ -2,7 +2,8 @@
  * Private to src/gc. One collection calls trace_begin, pins, traces, and then calls trace_end.
  * Guarantees: tracing a slot twice is harmless; a traced heap slot that is left young has a dirty card; the work list
  * is not the C stack, so the shape of the graph does not matter. During a cycle (gc/cycle.h), the marker is given each
- * unmarked object that a traced slot refers to, and gc/evacuation.h each slot that refers to a candidate. */
+ * unmarked object that a traced slot refers to, and gc/evacuation.h each slot that refers to a candidate; or else
+ * the slot's card is left in gc/rescans.h. */
 #pragma once
 
 #include "gc/sweep.h"

@@ -23,3 +23,4 @@ void tracer_drain(Tracer *tracer);
 void cards_begin(void);
 /* Cleans and traces dirty cards, until each has been taken by some tracer. */
 void cards_trace(Tracer *tracer);
+void cards_end(void);

@@ -59,20 +59,25 @@ static bool read_number(const Properties *properties, const char *name, const ch
     return true;
 }
 
-static bool asks_for_concurrency(const Properties *properties)
+static bool read_switch(const Properties *properties, const char *name, const char *setting, bool otherwise)
 {
-    const char *setting = options_stock_setting("gcConcurrent");
-    const char *property = properties_get(properties, "System.GC.Concurrent");
-    return setting ? strcmp(setting, "0") != 0 : !property || strcmp(property, "false") != 0;
+    const char *text = options_stock_setting(setting);
+    if (text)
+        return strcmp(text, "0") != 0;
+    const char *property = properties_get(properties, name);
+    return property ? strcmp(property, "false") != 0 : otherwise;
 }
 
 static bool start_collector(const Properties *properties, Error *err)
 {
     uint64_t bytes;
     uint64_t percentage;
+    bool is_concurrent = read_switch(properties, "System.GC.Concurrent", "gcConcurrent", true);
+    if (read_switch(properties, "System.GC.Server", "gcServer", false))
+        gc_favour_throughput();
     return read_number(properties, "System.GC.HeapHardLimit", "GCHeapHardLimit", &bytes, err) &&
            read_number(properties, "System.GC.HeapHardLimitPercent", "GCHeapHardLimitPercent", &percentage, err) &&
-           gc_start(thread_gc_callbacks(), gc_settings_start(bytes, percentage, asks_for_concurrency(properties)), err);
+           gc_start(thread_gc_callbacks(), gc_settings_start(bytes, percentage, is_concurrent), err);
 }
 
 Thread *runtime_start(const Application *application, Error *err)

@@ -173,8 +173,7 @@ void build_store(Importer *im, Place place, IrType access, IrInst *value)
     inst->flags = place.flags | (access == TY_REF && place.is_off_heap && !place.local ? IR_OFF_HEAP : 0);
     inst->inputs[0] = value;
     build_append(im, inst);
-    /* A constant reference is null or immortal. */
-    if (access == TY_REF && !ir_is_known(value))
+    if (access == TY_REF && !ir_is_integer(value, 0))
         build_barrier(im, place);
 }
 

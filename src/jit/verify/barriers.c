@@ -145,7 +145,7 @@ static bool has_barriers(const IrInst *inst)
     if (inst->flags & IR_OFF_HEAP)
         return true;
     if (inst->op == IR_STORE || inst->op == IR_EXCHANGE || inst->op == IR_COMPARE_EXCHANGE)
-        return inst->access != TY_REF || ir_is_known(inst->inputs[0]) || is_covered(inst, 0);
+        return inst->access != TY_REF || ir_is_integer(inst->inputs[0], 0) || is_covered(inst, 0);
     for (uint32_t i = 0; inst->op == IR_COPY && i < inst->shape->pointer_count; i++) {
         FrameSlot pointer = inst->shape->pointers[i];
         if (frame_slot_kind(pointer) == SLOT_REFERENCE && !is_covered(inst, frame_slot_offset(pointer)))

@@ -199,7 +199,7 @@ static bool is_nursery_allocation(const IrInst *value)
 /* Only a REF base is known to be in the heap. Constants are not young, and a new small object is not old. */
 static bool needs_barrier(const IrInst *inst, const IrInst *last_safepoint)
 {
-    if (inst->op != IR_STORE || inst->access != TY_REF || ir_is_known(inst->inputs[0]))
+    if (inst->op != IR_STORE || inst->access != TY_REF || ir_is_integer(inst->inputs[0], 0))
         return false;
     const IrInst *base = inst->inputs[1];
     return base->type == TY_REF && !(base == last_safepoint && is_nursery_allocation(base));

@@ -81,6 +81,25 @@ static void an_object_cannot_hide_from_the_marker(MAYBE_UNUSED void **state)
     assert_int_equal(old_bytes(), 20000 * sizeof(Node));
 }
 
+/* Under stress the marker is still busy at the next pause, so it is left the card to read for itself. */
+static void a_new_fixed_object_keeps_its_targets(MAYBE_UNUSED void **state)
+{
+    build_list(0, 20000);
+    make_old();
+    options.gc_stress = GC_STRESS_ALLOC;
+    fake_collect(GC_COLLECT_CONCURRENT);
+    Node *holder = (Node *)fake_new(SHAPE_NODE, 0, GC_NEVER_MOVE);
+    fake.stack[1] = holder;
+    Node *node = fake.stack[0];
+    while (node->value > 10)
+        node = (Node *)node->left;
+    assert_false(heap_is_marked(node->left));
+    gc_store(&holder->left, node->left);
+    node->left = NULL;
+    collect_until(PHASE_IDLE);
+    assert_int_equal(length_of(holder->left), 9);
+}
+
 static void a_dead_object_on_a_dirty_card_keeps_nothing(MAYBE_UNUSED void **state)
 {
     build_list(0, 1000);
@@ -220,6 +239,7 @@ int main(void)
         cmocka_unit_test_teardown(a_sparse_heap_is_evacuated_in_small_steps, reset),
         cmocka_unit_test_teardown(a_team_copies_each_object_once, reset),
         cmocka_unit_test_teardown(an_object_cannot_hide_from_the_marker, reset),
+        cmocka_unit_test_teardown(a_new_fixed_object_keeps_its_targets, reset),
         cmocka_unit_test_teardown(closing_goes_on_in_later_pauses, reset),
         cmocka_unit_test_teardown(a_blocking_collection_ends_a_cycle_in_any_phase, reset),
         cmocka_unit_test_teardown(batch_latency_has_no_cycles, reset),
