@@ -112,7 +112,7 @@ static void assert_mentions(const char *report, const char *words)
 
 static void offer_the_victim_again(Object *victim)
 {
-    fixed_space.hole.next = (uint8_t *)victim;
+    fixed_space.cursors[0].hole.next = (uint8_t *)victim;
 }
 
 static void a_free_list_that_covers_an_object_is_named(MAYBE_UNUSED void **state)
@@ -126,7 +126,7 @@ static void a_free_list_that_covers_an_object_is_named(MAYBE_UNUSED void **state
 
 static void offer_a_wild_hole(MAYBE_UNUSED Object *victim)
 {
-    fixed_space.overflow = (Region){(uint8_t *)8, (uint8_t *)64};
+    fixed_space.cursors[0].overflow = (Region){(uint8_t *)8, (uint8_t *)64};
 }
 
 static void a_free_list_that_leaves_the_heap_is_named(MAYBE_UNUSED void **state)
