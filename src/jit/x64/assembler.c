@@ -294,7 +294,7 @@ static uint8_t *put_jump_opcode(Assembler *code, X64Condition condition, bool is
     return is_short ? put(at, 0x70 + condition, 1) : put(at, 0x800F + (condition << 8), 2);
 }
 
-void x64_jump_back(Assembler *code, X64Condition condition, uint32_t offset)
+void x64_jump_to(Assembler *code, X64Condition condition, uint32_t offset)
 {
     bool is_short = fits_int8((int64_t)offset - x64_offset(code) - SHORT_JUMP_SIZE);
     unsigned size = is_short ? 1 : 4;
@@ -305,7 +305,7 @@ void x64_jump_back(Assembler *code, X64Condition condition, uint32_t offset)
 static void jump_on_flag(Assembler *code, X64Condition condition, X64Label label)
 {
     if (code->labels.items[label]) {
-        x64_jump_back(code, condition, code->labels.items[label]);
+        x64_jump_to(code, condition, code->labels.items[label]);
         return;
     }
     bool is_short = code->short_jumps && code->short_jumps[code->fixups.count];

@@ -197,8 +197,8 @@ void x64_jump(Assembler *code, X64Condition condition, X64Label label);
 /* A jump over a few instructions, to where x64_land is called with the result. */
 uint32_t x64_skip(Assembler *code, X64Condition condition);
 void x64_land(Assembler *code, uint32_t skip);
-/* A jump to an earlier offset. */
-void x64_jump_back(Assembler *code, X64Condition condition, uint32_t offset);
+/* A jump to an offset that is already known. */
+void x64_jump_to(Assembler *code, X64Condition condition, uint32_t offset);
 
 void x64_nops(Assembler *code, uint32_t count);
 void x64_word(Assembler *code, uint64_t bits); /* data that may be an address */

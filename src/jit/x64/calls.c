@@ -169,7 +169,7 @@ static void slide_arguments(Emitter *emitter, int32_t size, int32_t destination)
     x64_op(code, X64_MOVUPS, 4, FLOAT_SCRATCH, x64_indexed(RSP, ADDRESS_SCRATCH, 1, 0));
     x64_op(code, X64_MOVUPS_TO, 4, FLOAT_SCRATCH, x64_indexed(RBP, ADDRESS_SCRATCH, 1, destination));
     x64_binary(code, X64_SUB, 4, x64_register(ADDRESS_SCRATCH), x64_immediate(VECTOR_SIZE));
-    x64_jump_back(code, CC_ABOVE_EQUAL, loop);
+    x64_jump_to(code, CC_ABOVE_EQUAL, loop);
 }
 
 /* The new arguments must end where ours do. They may cover the frame's link, which waits in two registers that

@@ -123,7 +123,7 @@ bool copy_needs_rax(const IrShape *shape);
 void emit_block_copy(Emitter *emitter, X64Operand to, X64Operand from, uint32_t size, X64Register counter);
 void emit_block_zero(Emitter *emitter, X64Operand to, uint32_t size, X64Register counter);
 
-/* machine.c */
+/* machine_emit.c, and the last in machine.c */
 EmitFunction emit_machine;
 X64Condition emit_machine_test(Emitter *emitter, const IrInst *inst); /* what the flags say if its value is 1 */
 RegisterSet machine_destroyed(const IrInst *inst);

@@ -26,7 +26,7 @@ static void grow_by_pages(Emitter *emitter)
     x64_binary(code, X64_SUB, 8, left, x64_immediate(STACK_PAGE_SIZE));
     x64_land(code, test);
     x64_binary(code, X64_CMP, 8, left, x64_immediate(STACK_PAGE_SIZE));
-    x64_jump_back(code, CC_ABOVE, loop);
+    x64_jump_to(code, CC_ABOVE, loop);
     x64_binary(code, X64_SUB, 8, x64_register(RSP), left);
     touch_stack(emitter);
 }
@@ -83,7 +83,7 @@ void emit_final_frame_size(Emitter *emitter)
     emit_range(emitter, &(IrBlock){.handler = NO_HANDLER});
     uint32_t distance = x64_offset(code) - (patch + NEAR_JUMP_SIZE);
     emit_stack_growth(emitter, size);
-    x64_jump_back(code, CC_ALWAYS, patch + PATCHABLE_SUB_SIZE);
+    x64_jump_to(code, CC_ALWAYS, patch + PATCHABLE_SUB_SIZE);
     memset(code->start + patch, 0xCC, PATCHABLE_SUB_SIZE);
     code->start[patch] = NEAR_JUMP_OPCODE;
     memcpy(code->start + patch + 1, &distance, sizeof distance);
@@ -142,7 +142,7 @@ static void grow_with_zeros(Emitter *emitter)
     x64_binary(code, X64_SUB, 8, x64_register(RSP), x64_immediate(VECTOR_SIZE));
     x64_op(code, X64_MOVUPS_TO, 4, FLOAT_SCRATCH, x64_memory(RSP, 0));
     x64_binary(code, X64_SUB, 8, x64_register(ADDRESS_SCRATCH), x64_immediate(VECTOR_SIZE));
-    x64_jump_back(code, CC_NOT_EQUAL, loop);
+    x64_jump_to(code, CC_NOT_EQUAL, loop);
 }
 
 void emit_stack_allocate(Emitter *emitter, const IrInst *inst, X64Register result)

@@ -197,26 +197,28 @@ static void place_result(Assembly *assembly)
         insn->reg = assembly->result;
 }
 
-/* An input that is overwritten is loaded last, when the result's register can be freed.
- */
+static X64Register place_in_register(const Assembly *assembly, int input)
+{
+    const IrInst *value = assembly->inst->inputs[input];
+    /* A masked store has two registers to fill, and its operand is an address. */
+    bool is_second = input == assembly->roles.reg && assembly->roles.source != NO_INPUT;
+    return input_register(assembly, value, is_second ? FLOAT_SCRATCH : other_scratch(assembly, value));
+}
+
+/* An input that is overwritten comes last, when the result's register can be freed. */
 static void place_inputs(Assembly *assembly)
 {
-    IrInst *const *inputs = assembly->inst->inputs;
     X64SimdInsn *insn = &assembly->insn;
     place_mask(assembly);
     MachineRoles roles = assembly->roles;
-    if (roles.source != NO_INPUT && inputs[roles.source]->type != TY_MASK)
-        insn->source = input_register(assembly, inputs[roles.source], other_scratch(assembly, inputs[roles.source]));
     if (roles.operand != NO_INPUT)
-        place_operand(assembly, inputs[roles.operand]);
-    if (roles.source != NO_INPUT && inputs[roles.source]->type == TY_MASK)
-        insn->source = input_register(assembly, inputs[roles.source], other_scratch(assembly, inputs[roles.source]));
-    if (roles.reg != NO_INPUT && roles.reg == roles.operand && insn->operand.kind == OPERAND_REGISTER)
-        insn->reg = insn->operand.base;
-    else if (roles.reg != NO_INPUT)
-        insn->reg =
-            input_register(assembly, inputs[roles.reg],
-                           roles.source != NO_INPUT ? FLOAT_SCRATCH : other_scratch(assembly, inputs[roles.reg]));
+        place_operand(assembly, assembly->inst->inputs[roles.operand]);
+    if (roles.source != NO_INPUT)
+        insn->source = place_in_register(assembly, roles.source);
+    if (roles.reg != NO_INPUT) {
+        bool is_operand = roles.reg == roles.operand && insn->operand.kind == OPERAND_REGISTER;
+        insn->reg = is_operand ? insn->operand.base : place_in_register(assembly, roles.reg);
+    }
     if (roles.overwritten != NO_INPUT)
         place_overwritten(assembly, roles.overwritten);
     place_result(assembly);
@@ -251,7 +253,7 @@ static void emit_copies(Assembly *assembly, const IrInst *selector)
         uint32_t end = x64_offset(code) + (1 << COPY_SIZE_BITS);
         set_variable_part(assembly, value);
         x64_simd(code, &assembly->insn);
-        x64_jump_back(code, CC_ALWAYS, done);
+        x64_jump_to(code, CC_ALWAYS, done);
         ASSERT(x64_offset(code) <= end);
         x64_nops(code, end - x64_offset(code));
     }

@@ -129,7 +129,7 @@ static void repeat_until(Emitter *emitter, uint32_t loop, X64Register counter, i
 {
     x64_binary(&emitter->code, X64_ADD, 4, x64_register(counter), x64_immediate(stride));
     x64_binary(&emitter->code, X64_CMP, 4, x64_register(counter), x64_immediate((int32_t)end));
-    x64_jump_back(&emitter->code, CC_BELOW, loop);
+    x64_jump_to(&emitter->code, CC_BELOW, loop);
 }
 
 static void copy_piece(Emitter *emitter, X64Operand to, X64Operand from, unsigned size, X64Register spare)

@@ -193,7 +193,7 @@ static void emit_slow_path(Emitter *emitter, const SlowPath *path)
     if (path->result != LOCATION_FOLDED)
         emit_move(emitter, (X64Register)path->result, TY_I64, x64_register(HELPER_REGISTER));
     if (path->resume)
-        x64_jump_back(code, CC_ALWAYS, path->resume);
+        x64_jump_to(code, CC_ALWAYS, path->resume);
     else
         x64_bare(code, X64_INT3);
 }
