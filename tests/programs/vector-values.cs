@@ -1,10 +1,12 @@
 // Vectors keep all their bits in fields, arguments and results, and across calls, collections, handlers and loops.
 // stress: yes
+using System.Buffers;
 using System.Linq;
 using System.Numerics;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using System.Runtime.Intrinsics;
+using System.Text;
 
 Vector512<int> wide = Vector512.CreateSequence(Opaque(1), 3);
 Vector256<int> middle = wide.GetUpper();
@@ -18,6 +20,11 @@ Show(Vectors.LongLoop(middle, 200_000));
 Show(Vectors.Caught(wide));
 Show(Vectors.Lanes(Opaque((byte)200), Opaque((short)-3), Opaque(5L), Opaque(1.5f), Opaque(2.5)));
 Show(Vectors.Shuffles(middle));
+Show(Vectors.Masks(wide.AsByte(), wide.AsByte() ^ Vector512.Create(0x0300L).AsByte()));
+Show(Vectors.Masks(wide.AsInt16(), Vector512.Create((short)10)));
+Show(Vectors.Masks(Vector512.ConvertToSingle(wide), Vector512.Create(16f)));
+Show(Vectors.Masks(wide.AsUInt64(), wide.AsUInt64()));
+Show(Vectors.Library(Fresh(string.Concat(Enumerable.Repeat("The quick brown fox, ", 13)) + "é#")));
 Show((Vectors.Fixed + middle, Vector<int>.Count * 4 == Unsafe.SizeOf<Vector<byte>>(), Vector.Sum(Vector<int>.One) == Vector<int>.Count));
 Show(Vectors.Geometry(new(Opaque(1f), 2, 3), new(4, Opaque(5f)), Quaternion.Identity));
 Show(MemoryMarshal.Cast<int, Vector3>([0x7F800001, -1, 3]).ToArray().Select(Vectors.Bits).Single());
@@ -107,6 +114,34 @@ static class Vectors
                $"{Vector256.Shuffle(vector.AsInt64(), Vector256.Create(3, 0, 1, 2)).AsInt32()} " +
                $"{Vector256.Shuffle(vector.AsByte(), Vector256<byte>.Indices + Vector256.Create((byte)12)).AsInt32()} " +
                $"{Vector128.Shuffle(vector.GetLower(), Vector128.Create(2, 2, 0, 1))}";
+    }
+
+    // With AVX-512 these stay in mask registers.
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static string Masks<T>(Vector512<T> left, Vector512<T> right)
+    {
+        Vector512<T> less = Vector512.LessThan(left, right), equal = Vector512.Equals(left, right);
+        Vector512<int> isOdd = Vector512.Equals(left.AsInt32() & Vector512<int>.One, Vector512<int>.One);
+        ulong bits = (less | equal).ExtractMostSignificantBits() + 3 * (~less ^ equal).ExtractMostSignificantBits() +
+                     5 * Vector512.AndNot(~equal, less).AsByte().ExtractMostSignificantBits() +
+                     7 * (less & isOdd.As<int, T>()).ExtractMostSignificantBits();
+        Vector512<T> chosen = Vector512.ConditionalSelect(isOdd.As<int, T>(), left, Vector512.ConditionalSelect(~less, right, left + left));
+        Vector512<int> turned = Vector512.Shuffle(chosen.AsInt32(), Vector512.CreateSequence(16, -1)) +
+                                Vector512.Shuffle(chosen.AsInt32(), Vector512<int>.Indices ^ Vector512<int>.One) +
+                                Vector512.Shuffle(chosen.AsInt64(), Vector512<long>.Indices ^ Vector512.Create(3L)).AsInt32();
+        return $"{bits:x} {less.AsByte() == Vector512<byte>.Zero} {(left & right).AsInt64() != Vector512<long>.Zero} " +
+               $"{equal.AsInt32() == Vector512<int>.AllBitsSet} {Vector512.LessThanAll(left, right)} {turned}";
+    }
+
+    public static string Library(string text)
+    {
+        byte[] bytes = Encoding.UTF8.GetBytes(text);
+        char[] reversed = text.ToCharArray();
+        Array.Reverse(reversed);
+        return $"{text.IndexOf('#')} {text.LastIndexOf("quick", StringComparison.Ordinal)} {bytes.AsSpan().Count((byte)'o')} " +
+               $"{text.AsSpan().IndexOfAny(SearchValues.Create("#$%&<"))} {Encoding.UTF8.GetString(bytes) == text} " +
+               $"{Convert.FromBase64String(Convert.ToBase64String(bytes)).AsSpan().SequenceEqual(bytes)} " +
+               $"{Convert.ToHexString(bytes)[200..240]} {text.Replace('o', '0')[250..270]} {new string(reversed)[90..110]}";
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]
