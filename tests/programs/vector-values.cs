@@ -7,6 +7,7 @@ using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using System.Runtime.Intrinsics;
 using System.Text;
+using System.Threading.Tasks;
 
 Vector512<int> wide = Vector512.CreateSequence(Opaque(1), 3);
 Vector256<int> middle = wide.GetUpper();
@@ -28,6 +29,9 @@ Show(Vectors.Library(Fresh(string.Concat(Enumerable.Repeat("The quick brown fox,
 Show((Vectors.Fixed + middle, Vector<int>.Count * 4 == Unsafe.SizeOf<Vector<byte>>(), Vector.Sum(Vector<int>.One) == Vector<int>.Count));
 Show(Vectors.Geometry(new(Opaque(1f), 2, 3), new(4, Opaque(5f)), Quaternion.Identity));
 Show(MemoryMarshal.Cast<int, Vector3>([0x7F800001, -1, 3]).ToArray().Select(Vectors.Bits).Single());
+Show(Vectors.InObjects(middle, new(1, 2, Opaque(3f))));
+Show(Vectors.Awaited(wide).Result);
+Show((Vectors.Conjugate(new Vector2(Opaque(1f), 2)), Vectors.Conjugate(new Vector4(1, 2, 3, Opaque(4f))), Vectors.Conjugate(new Vector3(1, 2, 3))));
 Try(() => Vector256.LoadUnsafe(ref Unsafe.NullRef<int>(), Opaque(2u)));
 Try(() => Vector256.LoadUnsafe(ref Unsafe.NullRef<int>()).GetElement(7));
 Try(() => middle.GetElement(8));
@@ -38,8 +42,55 @@ Try(() => narrow / Vector128<int>.Zero);
 
 record struct Mixed(Vector256<int> Wide, string Name, Vector128<int> Narrow, byte Tag);
 
+class Holder
+{
+    public byte Tag;
+    public Vector256<int> Wide;
+    public Vector3 Point;
+}
+
+[StructLayout(LayoutKind.Explicit)]
+struct Overlay
+{
+    [FieldOffset(0)] public Vector256<int> Wide;
+    [FieldOffset(12)] public long Across;
+}
+
 static class Vectors
 {
+    [DllImport("libm.so.6", EntryPoint = "conjf")]
+    public static extern Vector2 Conjugate(Vector2 value);
+
+    // To C these are two doubles, and the sign of the second is that of its upper float.
+    [DllImport("libm.so.6", EntryPoint = "conj")]
+    public static extern Vector4 Conjugate(Vector4 value);
+
+    [DllImport("libm.so.6", EntryPoint = "conj")]
+    public static extern Vector3 Conjugate(Vector3 value);
+
+    // None of these objects escapes, so the optimizer may take them apart.
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static string InObjects(Vector256<int> vector, Vector3 point)
+    {
+        var holder = new Holder { Tag = 1, Point = point };
+        holder.Wide += vector;
+        holder.Point.Y = holder.Wide[3];
+        Func<Vector256<int>> twice = () => holder.Wide + vector;
+        object boxed = twice();
+        Vector256<int>? maybe = boxed as Vector256<int>?;
+        Vector256<int>[] pair = [maybe.Value, default];
+        Overlay overlay = new() { Wide = pair[0] + pair[1] };
+        overlay.Across += 1L << 32;
+        return $"{overlay.Wide} {holder.Point} {holder.Tag} {boxed.Equals(vector * 2)}";
+    }
+
+    public static async Task<Vector512<int>> Awaited(Vector512<int> vector)
+    {
+        Vector512<int> square = vector * vector;
+        await Task.Yield();
+        return square - vector;
+    }
+
     public static readonly Vector256<int> Fixed = Vector256.CreateSequence(100, 100);
 
     [MethodImpl(MethodImplOptions.NoInlining)]
