@@ -1,5 +1,6 @@
 #include "types/cast.h"
 
+#include "base/vector.h"
 #include "types/internal.h"
 
 /* Variance can ask for ever larger types, so a question this deep is answered no. */
@@ -38,20 +39,30 @@ bool cast_derives_from(const Type *type, const Type *base)
     return type != NULL;
 }
 
-static CastResult parameter_is_reference(Type *parameter, uint32_t depth, Error *err)
+static bool admits_only_references(const Type *bound)
 {
-    if (depth == 0 && (parameter->attributes & GENERIC_ATTR_REFERENCE_TYPE))
+    return type_is_reference(bound) && !type_is_interface(bound) && bound != core_types.object &&
+           bound != core_types.value_type && bound != core_types.enumeration;
+}
+
+/* Each parameter is visited once, since bad metadata can constrain them to one another in cycles. */
+static CastResult parameter_is_reference(Type *parameter, Error *err)
+{
+    if (parameter->attributes & GENERIC_ATTR_REFERENCE_TYPE)
         return CAST_YES;
     Arena scratch = arena_open();
-    TypeList constraints = {0};
-    CastResult result = type_constraints(parameter, NULL, &scratch, &constraints, err) ? CAST_NO : CAST_FAILED;
-    for (uint32_t i = 0; result == CAST_NO && i < constraints.count && depth < CAST_DEPTH_LIMIT; i++) {
-        Type *bound = constraints.items[i];
-        if (type_is_generic_parameter(bound))
-            result = parameter_is_reference(bound, depth + 1, err);
-        else
-            result = result_of(type_is_reference(bound) && !type_is_interface(bound) && bound != core_types.object &&
-                               bound != core_types.value_type && bound != core_types.enumeration);
+    VECTOR(Type *) reached = {0};
+    VECTOR_PUSH(&scratch, &reached, parameter);
+    CastResult result = CAST_NO;
+    for (uint32_t next = 0; result == CAST_NO && next < reached.count; next++) {
+        TypeList constraints = {0};
+        result = type_constraints(reached.items[next], NULL, &scratch, &constraints, err) ? CAST_NO : CAST_FAILED;
+        for (uint32_t i = 0; result == CAST_NO && i < constraints.count; i++) {
+            Type *bound = constraints.items[i];
+            if (type_is_generic_parameter(bound) && !types_contain(reached.items, reached.count, bound))
+                VECTOR_PUSH(&scratch, &reached, bound);
+            result = result_of(admits_only_references(bound));
+        }
     }
     arena_close(&scratch);
     return result;
@@ -59,7 +70,7 @@ static CastResult parameter_is_reference(Type *parameter, uint32_t depth, Error 
 
 Answer type_is_known_reference(Type *type, Error *err)
 {
-    return type_is_generic_parameter(type) ? (Answer)parameter_is_reference(type, 0, err)
+    return type_is_generic_parameter(type) ? (Answer)parameter_is_reference(type, err)
                                            : answer_of(type_is_reference(type));
 }
 

@@ -218,6 +218,10 @@ static bool place_fields(Layout *layout, Error *err)
 
 static void repeat_runs(Arena *arena, RunVector *runs, uint32_t stride, uint32_t count)
 {
+    if (runs->count == 1 && runs->items[0].count * POINTER_SIZE == stride) {
+        runs->items[0].count *= count;
+        return;
+    }
     RunVector first = *runs;
     *runs = (RunVector){0};
     for (uint32_t i = 0; first.count && i < count; i++) {

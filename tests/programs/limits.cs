@@ -21,6 +21,8 @@ Limit("catches of one try", 2048, depth => Clauses(depth, nests: false));
 Limit("IL", 16 << 20, Code);
 Try(() => Load(Chain(2, inherits: true, isRing: true)));
 Try(() => Load(Chain(2, nests: true, isRing: true)));
+Try(() => typeof(object[]).IsAssignableFrom(ConstrainedInCycles().MakeArrayType()));
+Try(() => typeof(Huge<>).MakeGenericType(typeof(string)).Name);
 Try(() => typeof(int).MakeArrayType(32).GetArrayRank());
 Try(() => typeof(int).MakeArrayType(33));
 Try(() => typeof(Huge<>).MakeGenericType(typeof(long)).Name);
@@ -60,6 +62,16 @@ static object Clauses(int count, bool nests) => Emit.Method<Func<int>>(il =>
     }
     il.Write(Ldc_I4_1, Ret);
 })();
+
+static Type ConstrainedInCycles()
+{
+    TypeBuilder type = AssemblyBuilder.DefineDynamicAssembly(new AssemblyName("cycles"), AssemblyBuilderAccess.Run)
+        .DefineDynamicModule("cycles").DefineType("Cycles");
+    GenericTypeParameterBuilder[] parameters = type.DefineGenericParameters("T", "U");
+    foreach (GenericTypeParameterBuilder parameter in parameters)
+        parameter.SetInterfaceConstraints(parameters);
+    return type.CreateType().GetGenericArguments()[0];
+}
 
 // It returns at once, and then has constants that are never reached.
 static object Code(int size)
