@@ -80,6 +80,7 @@ class Kernel:
         body = " ".join(self.statement() for _ in range(self.random.choice([1, 1, 2, 3])))
         if not self.is_simple:
             body = f"{self.total} += {self.arrays[0]}[{self.i} - ({self.origin})]; {body} {self.other}++;"
+        wide_kind = "long" if self.kind in ("uint", "long") else self.random.choice(["long", "int"])
         loop = f"for ({self.header()}) {{ {body} }}"
         seen = f"See({'' if self.kind in FLOATS else '(long)'}{self.total}); See({self.i}); See({self.wide});"
         if self.random.random() < 0.3:
@@ -87,7 +88,7 @@ class Kernel:
         return (f"{{ Long<{self.kind}>.Fill(); {' '.join(self.sequence(name) for name in self.arrays)}\n"
                 f"int {self.i} = 0, {self.other} = 2, {self.first} = Hide({first}), {self.end} = Hide({end}), "
                 f"{self.shift} = Hide({self.random.choice([0, 1, 2, 3, 8, 33])}); "
-                f"{self.random.choice(['long', 'int']) if self.kind not in ('uint', 'long') else 'long'} {self.wide} = -5; "
+                f"{wide_kind} {self.wide} = -5; "
                 f"{self.kind} {self.total} = 1, {self.scalar} = Hide(({self.kind})77);\n"
                 f"try {{ {loop} {seen} }} finally {{ Long<{self.kind}>.See(); }} }}")
 
