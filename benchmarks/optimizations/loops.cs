@@ -9,6 +9,7 @@ static class Loops
 {
     // Too long for a branch predictor to learn.
     static int[] noise = [.. new Random(3).GetItems(Numbers, 50 * Length)];
+    static long[] state = [1, 2, 3, 5, 8, 13];
     static int stride = 3;
     static Range rows = 0..Length;
 
@@ -48,16 +49,6 @@ static class Loops
         for (int i = 1, count = Count - 1; i < count; i++)
             output[i] = left[i - 1] + left[i + 1] - right[i];
         return output[9];
-    }
-
-    [Kernel("steps")]
-    public static long CounterReadLate()
-    {
-        int[] numbers = Numbers;
-        for (int i = 0; i < numbers.Length - 1; i++)
-            if (numbers[i + 1] == ~i)
-                return 0;
-        return 1;
     }
 
     [Kernel("flatten")]
@@ -145,9 +136,15 @@ static class Loops
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]
-    static long Walk(long depth, long a, long b, long c, long d, long e) =>
-        depth == 0 ? a + b + c + d + e : Walk(depth - 1, a + 1, b + 2, c + 3, d + 4, e + 5);
+    static long Mix(long a, long b, long c, long d, long e, long f) => a ^ b ^ c ^ d ^ e ^ f;
 
     [Kernel("coalesce")]
-    public static long ArgumentsInPlace() => Walk(Count, 1, 2, 3, 4, 5);
+    public static long ArgumentsInPlace()
+    {
+        long[] words = state;
+        long sum = 0;
+        for (int i = 0; i < Count; i++)
+            sum += Mix(words[5], words[4], words[3], words[2], words[1], words[0]);
+        return sum;
+    }
 }

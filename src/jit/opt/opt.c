@@ -89,8 +89,6 @@ static const Step pipeline[] = {
     {PASS_RANGES, AFTER(CLONE) | AFTER(UNROLL)},
     {PASS_DISPLACE, 0},
     {PASS_STORES, 0},
-    {PASS_DEAD, AFTER(DISPLACE)},
-    {PASS_STEPS, 0},
     {PASS_TAIL, 0},
     {PASS_POLLS, 0},
     {PASS_BARRIERS, 0},
