@@ -200,6 +200,8 @@ size_t pacer_end_nursery(size_t allocated, bool is_futile)
     size_t work = counts->bytes_copied + (counts->bytes_scanned - counts->bytes_rescanned) / EXAMINED_PER_COPIED + 1;
     nursery.last_work = work + fixed_work;
     note_speed(nursery.last_work);
+    if (options.verify_heap && !is_strict()) /* each pause reads the whole heap, so the fewer the better */
+        return UNBOUNDED;
     double time = time_to_expect();
     double fixed_time = time * (double)fixed_work / (double)nursery.last_work;
     double variable_time = time - fixed_time;

@@ -3,13 +3,10 @@
 #include <string.h>
 
 #include "abi/lifetime.h"
+#include "gc/copying.h"
 #include "gc/evacuation.h"
 #include "gc/marker.h"
 #include "gc/slots.h"
-
-/* The header of a copied object is its new address plus this. A type id is even. Alone, it says that another tracer is
- * making the copy. */
-enum { FORWARDED = 1 };
 
 /* An entry of the work list is an address plus one of these. What is pushed has been prefetched but not touched, so
  * that cache misses overlap other work. */
@@ -23,8 +20,6 @@ enum {
 
 enum { PIPELINE_LENGTH = 8, ARRAY_SLICE_SIZE = 4096, ENTRIES_BETWEEN_OFFERS = 64, LEAST_SHARED_DEPTH = 4 };
 
-typedef uintptr_t __attribute__((may_alias)) HeaderWord;
-
 TraceCounts trace_counts;
 
 static Tracer tracers[LARGEST_TEAM];
@@ -37,108 +32,6 @@ static _Alignas(64) struct Pass {
     bool follows_types;
     bool is_closing;
 } pass;
-
-static _Alignas(64) _Atomic ptrdiff_t survivor_room_left;
-
-/* Copying */
-
-static void close_survivor_block(Tracer *tracer)
-{
-    if (tracer->survivors.end) {
-        BlockIndex index = block_of(tracer->survivors.end - 1);
-        heap.blocks[index].top = (uint32_t)(tracer->survivors.next - block_start(index));
-        heap.small_bytes[AGE_SURVIVOR] += heap.blocks[index].top;
-    }
-    tracer->survivors = (Region){0};
-}
-
-/* Null if the object has to be promoted. */
-static uint8_t *refill_survivors(Tracer *tracer, size_t size)
-{
-    survivor_room_left -= BLOCK_SIZE;
-    mutex_lock(&heap.supply_lock);
-    BlockIndex index = heap_acquire_small(AGE_SURVIVOR);
-    if (index != NO_BLOCK) {
-        close_survivor_block(tracer);
-        tracer->survivors = (Region){block_start(index), block_start(index + 1)};
-    }
-    mutex_unlock(&heap.supply_lock);
-    return region_take(&tracer->survivors, size);
-}
-
-HOT uint8_t *allocate_survivor(Tracer *tracer, size_t size)
-{
-    uint8_t *copy = region_take(&tracer->survivors, size);
-    if (UNLIKELY(!copy) && atomic_load_explicit(&survivor_room_left, memory_order_relaxed) > 0)
-        copy = refill_survivors(tracer, size);
-    return copy;
-}
-
-/* Most objects are a few words long, and all are at least 16 bytes. */
-HOT void copy_bytes(uint8_t *to, const uint8_t *from, size_t size)
-{
-    if (size <= 32) {
-        memcpy(to, from, 16);
-        memcpy(to + size - 16, from + size - 16, 16);
-    } else if (size <= 64) {
-        memcpy(to, from, 32);
-        memcpy(to + size - 32, from + size - 32, 32);
-    } else if (size <= 128) {
-        memcpy(to, from, 64);
-        memcpy(to + size - 64, from + size - 64, 64);
-    } else {
-        memcpy(to, from, size);
-    }
-}
-
-/* The start bit comes last, since another tracer may be going through the block's cards. */
-HOT Object *make_copy(Tracer *tracer, const Object *object, HeaderWord header, unsigned state)
-{
-    size_t size = instance_size(low_pointer_target((LowPointer)header), ((const Array *)object)->length);
-    uint8_t *survivor = state & STATE_YOUNG ? allocate_survivor(tracer, size) : NULL;
-    uint8_t *copy = survivor ? survivor : old_cursor_take(tracer->promotion, size);
-    if (UNLIKELY(!copy)) /* the reservation is far larger than the limit, so the system has refused */
-        fatal("out of memory while collecting garbage");
-    copy_bytes(copy, (const uint8_t *)object, size);
-    *(HeaderWord *)copy = header;
-    atomic_thread_fence(memory_order_release);
-    if (!survivor && LIKELY(size < LARGE_OBJECT_SIZE)) {
-        bit_set(heap.starts, copy);
-        tracer->counts.bytes_promoted += size;
-    }
-    if (!(state & (STATE_YOUNG | STATE_CANDIDATE)))
-        tracer->counts.survivor_bytes_kept += size;
-    tracer->counts.objects_copied++;
-    tracer->counts.bytes_copied += size;
-    return (Object *)copy;
-}
-
-/* Returns the header: either the original, and then the caller has to copy the object, or the address of a copy. */
-HOT HeaderWord claim(Object *object, bool has_team)
-{
-    HeaderWord *word = (HeaderWord *)object;
-    if (!has_team)
-        return *word;
-    for (;; spin_pause()) {
-        HeaderWord header = __atomic_load_n(word, __ATOMIC_ACQUIRE);
-        if (header & FORWARDED ? header != FORWARDED : __sync_bool_compare_and_swap(word, header, FORWARDED))
-            return header;
-    }
-}
-
-/* Returns whether the copy is new, and so has to be scanned. */
-HOT bool evacuate(Tracer *tracer, Object **object, unsigned state, bool has_team)
-{
-    Object *original = *object;
-    HeaderWord header = claim(original, has_team);
-    if (header & FORWARDED) {
-        *object = (Object *)(header - FORWARDED);
-        return false;
-    }
-    *object = make_copy(tracer, original, header, state);
-    __atomic_store_n((HeaderWord *)original, (uintptr_t)*object + FORWARDED, __ATOMIC_RELEASE);
-    return true;
-}
 
 /* Marking */
 
@@ -440,7 +333,7 @@ Object *trace_survivor(Object *object)
 void trace_begin(const Plan *plan)
 {
     trace_counts = (TraceCounts){0};
-    survivor_room_left = (ptrdiff_t)MIN(plan->survivor_room, (size_t)PTRDIFF_MAX);
+    copying_survivor_room = (ptrdiff_t)MIN(plan->survivor_room, (size_t)PTRDIFF_MAX);
     pass = (struct Pass){
         .team_size = plan->team_size,
         .pipeline_length = plan->copies_depth_first ? 1 : PIPELINE_LENGTH,
@@ -475,7 +368,7 @@ static void add_counts(const TraceCounts *counts)
 void trace_end(void)
 {
     for (Tracer *tracer = tracers; tracer < tracers + pass.team_size; tracer++) {
-        close_survivor_block(tracer);
+        copying_close_survivor_block(tracer);
         marker_shade_all(&tracer->shaded);
         work_stack_trim(&tracer->stack);
         add_counts(&tracer->counts);
