@@ -6,6 +6,7 @@
 #include "metadata/schema.h"
 
 enum { DOCUMENT_TABLE = 0x30, METHOD_TABLE = 0x31, WIDE_GUIDS = 0x2, WIDE_BLOBS = 0x4 };
+enum { LONGEST_PATH = 4096 }; /* a longer one names no file, and is cut */
 
 typedef struct Table {
     Bytes rows;
@@ -96,16 +97,16 @@ static Bytes blob_at(const Pdb *pdb, uint32_t offset)
     return reader.failed ? (Bytes){pdb->blobs.data, 0} : blob;
 }
 
-/* A name is a separator, then the blobs of the parts that it joins. */
+/* A name is a separator, then the blobs of the parts that it joins. It may repeat one, so its size is no bound. */
 static const char *document_path(Arena *arena, const Pdb *pdb, uint32_t document)
 {
     BlobReader row = read_row(&pdb->documents, document);
     BlobReader name = blob_reader(blob_at(pdb, read_cell(&row, pdb->has_wide_blobs)));
     char separator = (char)blob_u8(&name);
     Text path = {.arena = arena};
-    while (blob_remaining(&name) > 0) {
+    while (blob_remaining(&name) > 0 && path.length < LONGEST_PATH) {
         Bytes part = blob_at(pdb, blob_compressed(&name));
-        text_add_bytes(&path, (const char *)part.data, part.size);
+        text_add_bytes(&path, (const char *)part.data, MIN(part.size, (size_t)LONGEST_PATH));
         if (separator && blob_remaining(&name) > 0)
             text_add_char(&path, separator);
     }
@@ -153,6 +154,6 @@ bool pdb_find_line(Arena *arena, Bytes file, Token method, uint32_t il_offset, S
     if (!open_pdb(&pdb, file))
         return false;
     Point point = find_point(&pdb, token_row(method), il_offset);
-    *found = (SourceLine){document_path(arena, &pdb, point.document), point.line};
+    *found = (SourceLine){point.line ? document_path(arena, &pdb, point.document) : "", point.line};
     return point.line != 0;
 }

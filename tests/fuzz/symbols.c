@@ -3,7 +3,7 @@
 
 #include "metadata/pdb.h"
 
-enum { METHOD_COUNT = 16 };
+enum { METHOD_COUNT = 16, FAR_TOO_LONG = 10000 };
 
 static void run(Bytes input)
 {
@@ -12,7 +12,7 @@ static void run(Bytes input)
         SourceLine found;
         uint32_t il_offset = row % 2 ? UINT32_MAX : row;
         if (pdb_find_line(&arena, input, token_make(MD_METHOD_DEF, row), il_offset, &found))
-            fuzz_touch_text(found.path);
+            ASSERT(strlen(found.path) < FAR_TOO_LONG);
     }
     arena_close(&arena);
 }
