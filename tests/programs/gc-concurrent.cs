@@ -1,6 +1,7 @@
 // Full collections that the program does not ask for run beside it. Threads rewire a large graph meanwhile, and weak
 // references, finalizers, weak tables and collectible types work as they do with GC.Collect.
 // stock: it chooses for itself which collections are concurrent
+using System.Diagnostics.Tracing;
 using System.Linq;
 using System.Reflection;
 using System.Reflection.Emit;
@@ -19,6 +20,29 @@ sealed class Finalizable(Node chain)
     public static volatile int Sum;
 
     ~Finalizable() => Sum = Program.Sum(chain);
+}
+
+sealed class CycleListener : EventListener
+{
+    const uint Background = 1;
+
+    object started;
+
+    public readonly ManualResetEventSlim HasHeardOne = new();
+
+    protected override void OnEventSourceCreated(EventSource source)
+    {
+        if (source.Name == "Microsoft-Windows-DotNETRuntime")
+            EnableEvents(source, EventLevel.Informational, (EventKeywords)0x1);
+    }
+
+    protected override void OnEventWritten(EventWrittenEventArgs written)
+    {
+        if (written.EventName == "GCStart_V2" && written.Payload[3] is Background)
+            started = written.Payload[0];
+        else if (written.EventName == "GCEnd_V1" && written.Payload[0].Equals(started) && written.Payload[1] is 2u)
+            HasHeardOne.Set();
+    }
 }
 
 static class Program
@@ -83,6 +107,7 @@ static class Program
     {
         object key = NewCollectibleInstance();
         WeakReference[] garbage = MakeOldGarbage(key);
+        using var listener = new CycleListener();
         long lastBlocking = GC.GetGCMemoryInfo(GCKind.FullBlocking).Index;
         Task<bool>[] threads = [.. Enumerable.Range(1, 3).Select(seed =>
             Task.Factory.StartNew(() => Rewire(seed), TaskCreationOptions.LongRunning))];
@@ -103,6 +128,7 @@ static class Program
         AwaitCycles(2);
         Show(GC.GetGCMemoryInfo(GCKind.FullBlocking).Index > lastBlocking);
         isDone = true;
+        Show(listener.HasHeardOne.Wait(TimeSpan.FromMinutes(1)));
         Show(threads.All(thread => thread.Result));
     }
 }
