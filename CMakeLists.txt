@@ -18,8 +18,14 @@ add_link_options($<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-pie> LINKER:-
 # The linker drops the CET notes if one input lacks them, as Debian's start-up files do. Those and our static libraries
 # are plain C, so the note for shadow stacks is true regardless; the one for endbr64 is left to the toolchain.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    set(OTHER_TARGET arm64)
+    set(PROTECTION_LINK_FLAG -Wl,-z,shstk)
     add_compile_options(-fcf-protection=full)
-    add_link_options(LINKER:-z,shstk)
+    add_link_options(${PROTECTION_LINK_FLAG})
+else()
+    # C must compute what it does on x86-64, since the compiler folds constants with it.
+    set(OTHER_TARGET x64)
+    add_compile_options(-mbranch-protection=standard -fsigned-char -ffp-contract=off)
 endif()
 include_directories(src include)
 
@@ -36,6 +42,7 @@ find_library(DEFLATE_LIBRARY libdeflate.a REQUIRED)
 set(below ${JSON_C_LIBRARY} ${MD_LIBRARY} ${DEFLATE_LIBRARY} pthread m dl)
 foreach(layer base os abi metadata types gc jit vm interop image trace check corelib host)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${layer}/*.c src/${layer}/*.S)
+    list(FILTER sources EXCLUDE REGEX "/${OTHER_TARGET}/[^/]*$")
     add_library(${layer} STATIC ${sources})
     target_link_libraries(${layer} PUBLIC ${below})
     set(below ${layer})
@@ -71,7 +78,7 @@ set_target_properties(redirect PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${S
 add_dependencies(libclaret redirect)
 add_custom_command(TARGET libclaret POST_BUILD VERBATIM
     COMMAND ${CMAKE_C_COMPILER} -shared -nostdlib -o ${SUPPORT_FOLDER}/forward.so
-        -Wl,-z,noexecstack,-z,shstk,-rpath,$ORIGIN,--no-as-needed $<TARGET_LINKER_FILE:libclaret>
+        ${PROTECTION_LINK_FLAG} -Wl,-z,noexecstack,-rpath,$ORIGIN,--no-as-needed $<TARGET_LINKER_FILE:libclaret>
     BYPRODUCTS ${SUPPORT_FOLDER}/forward.so)
 
 add_custom_command(OUTPUT ${SUPPORT_FOLDER}/framework.image DEPENDS claret share/warm-up.cs tools/make-framework-image

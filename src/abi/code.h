@@ -3,9 +3,9 @@
  * ranges and positions with that, and safepoints with the offset itself.
  *
  * Handlers are entered with the frame pointer of their method, the thread register, and nothing else but:
- *   catch           rax: the exception                        the stack pointer of the method's body
- *   finally, fault  rax: the exception, rdx: an unwind token  the same; both go back to HELPER_RESUME_UNWIND
- *   filter          rax: the exception                        called, so on a new stack; returns 0 or 1 in eax
+ *   catch           the exception                   the stack pointer of the method's body
+ *   finally, fault  the exception, an unwind token  the same; both go back to HELPER_RESUME_UNWIND
+ *   filter          the exception                   called, so on a new stack; its result is 0 or 1
  * A filter keeps its temporaries in slots of its method's frame that no other code uses. */
 #pragma once
 
@@ -20,8 +20,8 @@ typedef enum Tier { TIER_BASELINE, TIER_OPTIMIZED, TIER_COUNT } Tier;
  * which is also right for a faulting instruction, since only handlers run in that frame afterwards. */
 typedef struct Safepoint {
     uint32_t offset;
-    uint16_t reference_registers; /* only at calls of preserving helpers; bit n is hardware register n */
-    uint16_t byref_registers;
+    RegisterMask reference_registers; /* only at calls of preserving helpers */
+    RegisterMask byref_registers;
     uint32_t first_slot; /* in Code.slots */
     uint32_t slot_count;
 } Safepoint;

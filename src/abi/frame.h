@@ -1,10 +1,5 @@
-/* abi/frame.h: the managed calling convention, and how frames are found. For x86-64:
- *
- *   r15        the thread's Mutator, always        rbp       the frame pointer, always kept
- *   arguments  rdi rsi rdx rcx r8 r9 r12 r13, and xmm0 to xmm7; `this` is an ordinary first argument
- *   results    rax rdx rcx rsi, and xmm0 to xmm3   rbx       the return buffer, always in some caller's frame
- *   r10        the cell being called               r11 xmm14 xmm15 k1: scratch, where no value lives
- *
+/* abi/frame.h: the managed calling convention, and how frames are found. The target's registers.h names the
+ * registers. `this` is an ordinary first argument, and the return buffer is always in some caller's frame.
  * A struct of up to four scalars travels as those scalars. A larger one is copied to the stack, or returned in the
  * buffer. A vector counts as one scalar, and takes the whole of its register. Scalars that find no register take
  * 8 bytes of stack each, or their size if that is more. The callee narrows small integers, both those
@@ -17,28 +12,28 @@
 #pragma once
 
 #include "abi/object.h"
+#include "base/target.h"
+
+#include TARGET_FILE(abi, registers.h)
+#include TARGET_FILE(os, processor.h)
 
 enum {
-    REGISTER_COUNT = 16,
     ARGUMENT_REGISTER_COUNT = 8,
     FLOAT_ARGUMENT_REGISTER_COUNT = 8,
     RESULT_REGISTER_COUNT = 4,
-    NATIVE_ARGUMENT_REGISTER_COUNT = 6, /* System V uses the first six of ours */
     FRAME_ARGUMENTS_OFFSET = 16,
 };
-
-/* The hardware number of the nth integer argument register. */
-static inline unsigned argument_register(unsigned index)
-{
-    static const uint8_t numbers[ARGUMENT_REGISTER_COUNT] = {7, 6, 2, 1, 8, 9, 12, 13};
-    return numbers[index];
-}
 
 /* What a frame pointer points at. */
 typedef struct FrameLink {
     struct FrameLink *caller;
-    const uint8_t *return_address;
+    const uint8_t *return_address; /* may be signed */
 } FrameLink;
+
+static inline const uint8_t *frame_return_address(const FrameLink *frame)
+{
+    return without_signature(frame->return_address);
+}
 
 typedef enum SlotKind {
     SLOT_REFERENCE,
@@ -67,8 +62,8 @@ static inline SlotKind frame_slot_kind(FrameSlot slot)
 
 /* The pointers among the arguments of a call that a stub holds up before the callee has a frame. */
 typedef struct ArgumentMap {
-    uint16_t reference_registers; /* bit n is hardware register n */
-    uint16_t byref_registers;
+    RegisterMask reference_registers;
+    RegisterMask byref_registers;
     uint32_t slot_count;
     const FrameSlot *slots; /* offsets from the first stack argument */
 } ArgumentMap;

@@ -1,6 +1,6 @@
 /* abi/helpers.h: the ways in which generated code enters C. It reaches each helper through a slot of `helper_table`.
  *
- * A runtime call (RUNTIME rows, QCalls and FCalls) is a System V call that stays in MODE_MANAGED. The caller sets
+ * A runtime call (RUNTIME rows, QCalls and FCalls) is a C call that stays in MODE_MANAGED. The caller sets
  * the anchor and passes `&Mutator.error` after the declared arguments; a function that cannot fail just leaves that
  * parameter out. If the error is set on return, the caller jumps to HELPER_RAISE; otherwise it clears the anchor.
  *
@@ -11,8 +11,8 @@
  * whoever stops the world issues one for all threads.
  *
  * A preserving helper serves the slow path of an inline sequence. Its slot holds a stub that takes one argument in
- * r11, returns the result in r11, saves and restores all other registers but the flags, sets the anchor and raises
- * the error. So the fast path keeps its values in registers, and the safepoint names them. */
+ * the helper register, returns the result there, saves and restores every register that can hold a value, sets the
+ * anchor and raises the error. So the fast path keeps its values in registers, and the safepoint names them. */
 #pragma once
 
 #include "abi/mutator.h"

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { LEAST_DISCARDED = 4 * MEMORY_PAGE_SIZE };
+#define LEAST_DISCARDED (4 * MEMORY_PAGE_SIZE)
 
 Lifetimes lifetimes;
 

@@ -2,7 +2,6 @@
 
 #include "abi/observers.h"
 #include "corelib/entry_points.h"
-#include "os/cpu.h"
 #include "os/limits.h"
 #include "types/known.h"
 #include "vm/call.h"
@@ -59,11 +58,6 @@ static void environment_exit(int32_t code)
 static int32_t describe_win32_error(void)
 {
     return 0;
-}
-
-static void identify_processor(uint32_t *words, uint32_t leaf, uint32_t subleaf)
-{
-    cpu_identify(leaf, subleaf, words);
 }
 
 #include "corelib/process.def"

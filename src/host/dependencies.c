@@ -12,7 +12,7 @@ static const char *const section_names[ASSET_KIND_COUNT] = {
 };
 
 /* Closest first. */
-static const char *const runtime_identifiers[] = {(RUNTIME_IDENTIFIER), "linux", "unix-x64", "unix", "any"};
+static const char *const runtime_identifiers[] = {(RUNTIME_IDENTIFIER), "linux", ("unix-" ARCHITECTURE), "unix", "any"};
 
 typedef struct Library {
     Arena *arena;

@@ -1,9 +1,10 @@
 /* host/dependencies.h: the files that a deps.json lists for this platform. */
 #pragma once
 
+#include "base/target.h"
 #include "os/files.h"
 
-#define ARCHITECTURE "x64"
+#define ARCHITECTURE TARGET_NAME
 #define RUNTIME_IDENTIFIER "linux-" ARCHITECTURE
 
 typedef enum AssetKind { ASSET_ASSEMBLY, ASSET_NATIVE, ASSET_RESOURCE, ASSET_KIND_COUNT } AssetKind;

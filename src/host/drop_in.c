@@ -1,5 +1,6 @@
 #include "host/drop_in.h"
 
+#include "base/target.h"
 #include "base/text.h"
 #include "host/install.h"
 #include "host/private_root.h"
@@ -59,7 +60,7 @@ bool drop_in_enter(Arena *arena, Error *err)
     if (!root)
         return false;
     setenv("DOTNET_ROOT", root, 1);
-    setenv("DOTNET_ROOT_X64", root, 1);
+    setenv(TARGET_ROOT_VARIABLE, root, 1);
     setenv("CLARET_LIBRARY", library, 1);
     put_first(arena, "PATH", root, "/usr/local/bin:/usr/bin:/bin");
     put_first(arena, "LD_AUDIT", auditor, NULL);

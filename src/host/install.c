@@ -1,5 +1,6 @@
 #include "host/install.h"
 
+#include "base/target.h"
 #include "base/text.h"
 
 #include <stdlib.h>
@@ -63,7 +64,7 @@ static Strings candidate_folders(Arena *arena)
                                         "/usr/local/share/dotnet", "/opt/dotnet"};
     Strings candidates = {0};
     add_folders_on_path(arena, &candidates);
-    add_registered_folder(arena, "/etc/dotnet/install_location_x64", &candidates);
+    add_registered_folder(arena, "/etc/dotnet/install_location_" TARGET_NAME, &candidates);
     add_registered_folder(arena, "/etc/dotnet/install_location", &candidates);
     for (size_t index = 0; index < COUNT_OF(usual); index++)
         VECTOR_PUSH(arena, &candidates, usual[index]);
@@ -91,7 +92,7 @@ static const char *search(Arena *arena)
 
 const char *install_find(Arena *arena, Error *err)
 {
-    static const char *const variables[] = {"DOTNET_ROOT_X64", "DOTNET_ROOT"};
+    static const char *const variables[] = {TARGET_ROOT_VARIABLE, "DOTNET_ROOT"};
     for (size_t index = 0; index < COUNT_OF(variables); index++) {
         const char *value = getenv(variables[index]);
         if (!value || !*value)

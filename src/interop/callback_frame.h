@@ -27,3 +27,5 @@ void callback_frame_return_zero(NativeCall *call, uint32_t result_size);
 
 /* A new function that native code can call, and that hands each call to `entry`, whose callee has its signature. */
 const void *callback_frame_thunk(NativeEntry *entry, Error *err);
+/* The target's share of that: code that puts `entry` in the cell register and jumps to `routine`. */
+const void *callback_frame_install_thunk(NativeEntry *entry, void (*routine)(void), Error *err);

@@ -1,7 +1,6 @@
 #include "jit/convention.h"
 
 #include "jit/jit.h"
-#include "types/field.h"
 #include "types/method.h"
 
 static uint32_t integer_limit(const ArgumentCursor *cursor)
@@ -32,70 +31,6 @@ IrLocation convention_next_result(ArgumentCursor *cursor, IrType type)
     return (IrLocation){PLACE_INTEGER, cursor->integers++};
 }
 
-/* Bit n stands for the nth eight bytes. */
-typedef struct Eightbytes {
-    unsigned integer;
-    unsigned floating;
-    bool is_misaligned;
-} Eightbytes;
-
-static void classify_struct(Eightbytes *found, const Type *type, uint32_t base);
-
-static void classify_field(Eightbytes *found, const Field *field, uint32_t offset)
-{
-    if (field->storage == STORAGE_STRUCT) {
-        classify_struct(found, field->type, offset);
-        return;
-    }
-    IrType scalar = shape_access(field->storage);
-    found->is_misaligned |= offset % ir_type_size(scalar) != 0;
-    *(ir_is_float(scalar) ? &found->floating : &found->integer) |= 1u << (offset / 8);
-}
-
-static uint32_t field_size(const Field *field)
-{
-    if (field->storage == STORAGE_STRUCT)
-        return field->type->size;
-    return ir_type_size(shape_access(field->storage));
-}
-
-static void classify_struct(Eightbytes *found, const Type *type, uint32_t base)
-{
-    /* An inline array or a fixed buffer declares one field and means it to repeat. */
-    if (type->instance_field_count == 1 && (type->inline_array_length || type->has_explicit_size)) {
-        const Field *element = type->instance_fields[0];
-        for (uint32_t at = element->offset; at + field_size(element) <= type->size; at += field_size(element))
-            classify_field(found, element, base + at);
-        return;
-    }
-    for (uint32_t i = 0; i < type->instance_field_count; i++)
-        classify_field(found, type->instance_fields[i], base + type->instance_fields[i]->offset);
-}
-
-NativeClasses convention_classify(const Type *type)
-{
-    NativeClasses classes = {0};
-    Eightbytes found = {0};
-    if (type->size > 16)
-        return classes;
-    classify_struct(&found, type, 0);
-    if (found.is_misaligned)
-        return classes;
-    classes.count = (type->size + 7) / 8;
-    for (uint32_t i = 0; i < classes.count; i++)
-        classes.types[i] = (found.floating & ~found.integer) >> i & 1 ? TY_F64 : TY_I64;
-    return classes;
-}
-
-bool convention_has_room(const ArgumentCursor *cursor, NativeClasses classes)
-{
-    uint32_t floats = 0;
-    for (uint32_t i = 0; i < classes.count; i++)
-        floats += classes.types[i] == TY_F64;
-    return classes.count != 0 && cursor->floats + floats <= FLOAT_ARGUMENT_REGISTER_COUNT &&
-           cursor->integers + classes.count - floats <= integer_limit(cursor);
-}
-
 typedef struct MapBuilder {
     Arena *arena;
     ArgumentMap *map;
@@ -113,8 +48,8 @@ static void describe_scalar(MapBuilder *builder, IrType type)
         VECTOR_PUSH(builder->arena, &builder->slots, frame_slot((int32_t)location.index, kind));
         return;
     }
-    uint16_t *registers = type == TY_REF ? &builder->map->reference_registers : &builder->map->byref_registers;
-    *registers |= (uint16_t)(1u << argument_register(location.index));
+    RegisterMask *registers = type == TY_REF ? &builder->map->reference_registers : &builder->map->byref_registers;
+    *registers |= (RegisterMask)(1u << argument_register(location.index));
 }
 
 static void describe_argument(MapBuilder *builder, const IrShape *shape)

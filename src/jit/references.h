@@ -37,7 +37,7 @@ typedef struct Reference {
     };
 } Reference;
 
-/* A number of 4 or 8 bytes in the code. */
+/* A number of 4 or 8 bytes in the code. How it is written there is the target's business. */
 typedef struct WideField {
     uint32_t offset : 31;
     uint32_t is_long : 1;

@@ -5,19 +5,20 @@
 #pragma once
 
 #include "base/common.h"
+#include "base/target.h"
 
-/* CPU_SSE2 is missing only where DOTNET_EnableHWIntrinsic=0 hides it from programs. The compiler still uses it. */
+/* The first is missing only where DOTNET_EnableHWIntrinsic=0 hides it from programs. The compiler still uses it. */
 typedef enum CpuFeature {
 #define CPU_GROUP(...)
 #define CPU_FEATURE(name, ...) CPU_##name,
-#include "os/cpu_features.def"
+#include TARGET_FILE(os, cpu_features.def)
 #undef CPU_FEATURE
 #undef CPU_GROUP
     CPU_FEATURE_COUNT
 } CpuFeature;
 
-/* A bit for each feature, and above those the two sizes below. It is never zero. Code that was compiled for one such
- * word is right for that word only. */
+/* A bit for each feature, and above those what else decides the sizes below. It is never zero. Code that was compiled
+ * for one such word is right for that word only. */
 uint64_t cpu_features(void);
 
 static inline bool cpu_has(CpuFeature feature)
@@ -33,11 +34,5 @@ uint32_t cpu_portable_vector_size(void);
 /* The size of a vector register, as far as generated code uses it. */
 uint32_t cpu_vector_register_size(void);
 
-/* The same, for assembly code. It is 0 until the first question, and so long no wide register is in use. */
-extern _Atomic uint32_t cpu_decided_register_size;
-
 /* For tests: has the next question read the options again. */
 void cpu_forget(void);
-
-/* Runs CPUID, and gives eax, ebx, ecx and edx. */
-void cpu_identify(uint32_t leaf, uint32_t subleaf, uint32_t words[4]);

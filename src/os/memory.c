@@ -70,9 +70,14 @@ void memory_unmap(void *address, size_t size)
 
 void memory_discard(void *address, size_t size)
 {
+    uint8_t *start = address;
+    size_t head = MIN(align_up((uintptr_t)start, MEMORY_PAGE_SIZE) - (uintptr_t)start, size);
+    size_t tail = (size - head) % MEMORY_PAGE_SIZE;
     /* The kernel refuses for pages that the program has locked, and callers rely on the zeros. */
-    if (!advise(address, size, MADV_DONTNEED))
-        __builtin_memset(address, 0, size);
+    if (!advise(start + head, size - head - tail, MADV_DONTNEED))
+        head = size - tail;
+    __builtin_memset(start, 0, head);
+    __builtin_memset(start + size - tail, 0, tail);
 }
 
 void memory_populate(void *address, size_t size)

@@ -5,8 +5,11 @@
 #pragma once
 
 #include "base/common.h"
+#include "base/target.h"
 
-enum { MEMORY_PAGE_SIZE = 4096, MEMORY_HUGE_PAGE_SIZE = 2 << 20 };
+#include TARGET_FILE(os, processor.h)
+
+enum { MEMORY_HUGE_PAGE_SIZE = 2 << 20 };
 
 typedef enum MemoryAccess { MEMORY_NONE, MEMORY_READ, MEMORY_READ_WRITE, MEMORY_READ_EXECUTE } MemoryAccess;
 
@@ -19,7 +22,7 @@ MUST_USE bool memory_reserve_at(void *address, size_t size);
 MUST_USE bool memory_protect(void *address, size_t size, MemoryAccess access);
 void memory_unmap(void *address, size_t size);
 
-/* Gives the pages back to the system. The range stays accessible. */
+/* Gives the pages back to the system. The range stays accessible. It may start and end within a page. */
 void memory_discard(void *address, size_t size);
 /* A hint: makes the pages cost memory now, so that touching them will be quick. Their contents do not change. */
 void memory_populate(void *address, size_t size);

@@ -11,7 +11,6 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <time.h>
-#include <ucontext.h>
 #include <unistd.h>
 
 static InterruptHandler interrupt_handler;
@@ -19,8 +18,7 @@ static InterruptHandler interrupt_handler;
 static void on_interrupt(MAYBE_UNUSED int number, MAYBE_UNUSED siginfo_t *info, void *context)
 {
     int saved_errno = errno;
-    const greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
-    interrupt_handler((uintptr_t)registers[REG_RIP], (uintptr_t)registers[REG_RSP], (uintptr_t)registers[REG_RBP]);
+    interrupt_handler(context_read(context));
     errno = saved_errno;
 }
 

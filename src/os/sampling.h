@@ -1,9 +1,9 @@
 /* os/sampling.h: interrupting the threads of this process, and telling whether they run. */
 #pragma once
 
-#include "base/common.h"
+#include "os/context.h"
 
-typedef void (*InterruptHandler)(uintptr_t pc, uintptr_t stack_pointer, uintptr_t frame_pointer);
+typedef void (*InterruptHandler)(Interruption at);
 
 /* The handler runs on the thread's fault stack, and errno survives it. */
 void os_interrupts_start(InterruptHandler handler);

@@ -3,13 +3,13 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <ucontext.h>
 #include <unistd.h>
 
+#include "os/context.h"
 #include "os/memory.h"
 
-enum { FAULT_STACK_SIZE = 256 << 10, FAULT_MAPPING_SIZE = FAULT_STACK_SIZE + MEMORY_PAGE_SIZE };
-enum { CONTROL_PROTECTION_CODE = 10 }; /* SEGV_CPERR, which older headers lack */
+enum { FAULT_STACK_SIZE = 256 << 10 };
+#define FAULT_MAPPING_SIZE (FAULT_STACK_SIZE + MEMORY_PAGE_SIZE)
 
 typedef struct FaultSignal {
     int number;
@@ -49,18 +49,18 @@ static void on_signal(int number, siginfo_t *info, void *context)
     const FaultSignal *signal = fault_signals;
     while (signal->number != number)
         signal++;
-    greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+    Interruption at = context_read(context);
     bool is_from_hardware = info->si_code > 0;
     Fault fault = {
-        .kind = number == SIGSEGV && info->si_code == CONTROL_PROTECTION_CODE ? FAULT_CONTROL_FLOW : signal->kind,
+        .kind = context_is_refused_return(context, info) ? FAULT_CONTROL_FLOW : signal->kind,
         .has_address = is_from_hardware && info->si_code != SI_KERNEL,
         .address = (uintptr_t)info->si_addr,
-        .pc = (uintptr_t)registers[REG_RIP],
-        .stack_pointer = (uintptr_t)registers[REG_RSP],
-        .frame_pointer = (uintptr_t)registers[REG_RBP],
+        .pc = (uintptr_t)at.pc,
+        .stack_pointer = at.stack_pointer,
+        .frame_pointer = at.frame_pointer,
     };
     if (is_from_hardware && fault_handlers->handle(&fault)) {
-        registers[REG_RIP] = (greg_t)fault.pc;
+        context_continue_at(context, fault.pc);
     } else if (!chain(signal, info, context)) {
         set_disposition(number, SIG_DFL);
         if (is_from_hardware)

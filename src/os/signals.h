@@ -9,7 +9,7 @@ typedef enum FaultKind {
     FAULT_MEMORY,
     FAULT_ARITHMETIC,
     FAULT_INSTRUCTION,
-    FAULT_CONTROL_FLOW, /* a return address is not the one on the processor's shadow stack */
+    FAULT_CONTROL_FLOW, /* a return address is not the one on the processor's shadow stack, or is wrongly signed */
 } FaultKind;
 
 typedef struct Fault {

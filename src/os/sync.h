@@ -4,6 +4,9 @@
 #pragma once
 
 #include "base/common.h"
+#include "base/target.h"
+
+#include TARGET_FILE(os, processor.h)
 
 typedef struct Mutex {
     _Atomic uint32_t state;
@@ -35,9 +38,3 @@ void condition_broadcast(Condition *condition);
 /* Sleeps while `*word` is `expected`, until woken; may end for no reason. Returns false once the deadline passes. */
 bool futex_wait(_Atomic uint32_t *word, uint32_t expected, Deadline deadline);
 void futex_wake(_Atomic uint32_t *word, int count);
-
-/* Tells the processor that this is one turn of a spin loop. */
-static inline void spin_pause(void)
-{
-    __builtin_ia32_pause();
-}

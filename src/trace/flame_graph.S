@@ -1,5 +1,6 @@
 /* trace/flame_graph.S: the flame graph's page, as a C string. */
-#include "vm/x64/notes.inc"
+#include "base/target.h"
+#include TARGET_FILE(vm, notes.inc)
 
     .section .rodata
     .globl flame_graph_page

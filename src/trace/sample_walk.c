@@ -5,7 +5,9 @@
 #include "types/method.h"
 #include "vm/code_table.h"
 #include "vm/stack_walk.h"
-#include "vm/x64/frame_state.h"
+#include "vm/stub_states.h"
+
+#include TARGET_FILE(vm, frame_state.h)
 
 #include <string.h>
 
@@ -56,7 +58,7 @@ static void walk(Walker *walker, Anchor next)
             continue;
         }
         walker->floor = (uintptr_t)next.frame;
-        next = (Anchor){next.frame->caller, next.frame->return_address, NULL};
+        next = (Anchor){next.frame->caller, frame_return_address(next.frame), NULL};
     }
 }
 
@@ -69,9 +71,12 @@ static Walker start_walk(const Thread *thread, SampleKind kind, RawSample *sampl
     return (Walker){thread->stack, __atomic_load_n(&thread->boundary, __ATOMIC_RELAXED), 0, sample};
 }
 
-static const uint8_t *stack_word(const Walker *walker, uintptr_t address)
+/* The return address of a routine that has no frame. */
+static const uint8_t *frameless_caller(const Walker *walker, Interruption at, int return_offset)
 {
-    const uint8_t *const *word = (const uint8_t *const *)address;
+    if (HAS_LINK_REGISTER)
+        return at.link;
+    const uint8_t *const *word = (const uint8_t *const *)(at.stack_pointer + (uintptr_t)return_offset);
     return is_in_stack(walker, word, sizeof *word) ? *word : NULL;
 }
 
@@ -82,10 +87,10 @@ static Anchor caller_of_stub(const Walker *walker, Interruption at)
     FrameLink *frame = (FrameLink *)at.frame_pointer;
     int return_offset = stub_return_offset(at.pc);
     if (return_offset >= 0)
-        return (Anchor){frame, stack_word(walker, at.stack_pointer + (uintptr_t)return_offset), NULL};
+        return (Anchor){frame, frameless_caller(walker, at, return_offset), NULL};
     for (int i = 0; i < MOST_UNANCHORED_FRAMES && is_in_stack(walker, frame, sizeof *frame); i++) {
-        if (is_return_address(frame->return_address))
-            return (Anchor){frame->caller, frame->return_address, NULL};
+        if (is_return_address(frame_return_address(frame)))
+            return (Anchor){frame->caller, frame_return_address(frame), NULL};
         frame = frame->caller;
     }
     return (Anchor){0};
@@ -107,7 +112,7 @@ void sample_walk_interrupted(const Thread *self, Interruption at, RawSample *sam
         return;
     }
     sample->pcs[sample->count++] = at.pc + 1;
-    const uint8_t *caller = stack_word(&walker, at.stack_pointer + (uintptr_t)return_offset);
+    const uint8_t *caller = frameless_caller(&walker, at, return_offset);
     walk(&walker, (Anchor){(FrameLink *)at.frame_pointer, caller, NULL});
 }
 

@@ -3,6 +3,7 @@
  * a walk that meets nonsense just ends. It takes no lock and allocates nothing, so a signal handler may use it. */
 #pragma once
 
+#include "os/context.h"
 #include "trace/sampler.h"
 #include "vm/thread.h"
 
@@ -13,12 +14,6 @@ typedef struct RawSample {
     uint32_t count;
     const uint8_t *pcs[SAMPLE_MOST_FRAMES + 1]; /* one more than is kept, to tell a cut stack from a full one */
 } RawSample;
-
-typedef struct Interruption {
-    const uint8_t *pc;
-    uintptr_t stack_pointer;
-    uintptr_t frame_pointer;
-} Interruption;
 
 /* For the calling thread, which a signal interrupted there. */
 void sample_walk_interrupted(const Thread *self, Interruption at, RawSample *sample);

@@ -31,14 +31,14 @@ static struct {
     uint64_t interval;
 } sampler;
 
-static void on_interrupt(uintptr_t pc, uintptr_t stack_pointer, uintptr_t frame_pointer)
+static void on_interrupt(Interruption at)
 {
     Thread *self = thread_self();
     if (!self || self->mutator.sampling < SAMPLING_DECIDING)
         return;
     SampleBox *box = self->sample_box;
     if (box && !box->is_full) {
-        sample_walk_interrupted(self, (Interruption){(const uint8_t *)pc, stack_pointer, frame_pointer}, &box->raw);
+        sample_walk_interrupted(self, at, &box->raw);
         box->is_full = true;
     }
     self->mutator.sampling = SAMPLING_WATCHED;

@@ -5,7 +5,7 @@
 #include "os/signals.h"
 #include "vm/cells.h"
 #include "vm/exceptions.h"
-#include "vm/stubs_x64.h"
+#include "vm/stubs.h"
 
 enum { STACK_WORD_LIMIT = 24 };
 

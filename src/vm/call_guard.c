@@ -8,7 +8,7 @@
 #include "types/names.h"
 #include "vm/code_table.h"
 #include "vm/faults.h"
-#include "vm/stubs_x64.h"
+#include "vm/stubs.h"
 
 #include <errno.h>
 

@@ -1,6 +1,6 @@
 #include "vm/cells.h"
 
-#include "vm/stubs_x64.h"
+#include "vm/stubs.h"
 #include "vm/tiering.h"
 
 #include <errno.h>

@@ -120,7 +120,7 @@ static SymbolFile describe_file(const Symbols *symbols)
     return (SymbolFile){
         .header = {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
                    .e_type = ET_EXEC,
-                   .e_machine = EM_X86_64,
+                   .e_machine = TARGET_ELF_MACHINE,
                    .e_version = EV_CURRENT,
                    .e_shoff = offsetof(SymbolFile, sections),
                    .e_ehsize = sizeof(Elf64_Ehdr),

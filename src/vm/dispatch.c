@@ -6,7 +6,7 @@
 #include "vm/cells.h"
 #include "vm/member_objects.h"
 #include "vm/objects.h"
-#include "vm/stubs_x64.h"
+#include "vm/stubs.h"
 #include "vm/unloading.h"
 
 #include "vm/linker_known.def"

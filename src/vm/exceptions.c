@@ -5,8 +5,9 @@
 #include "types/cast.h"
 #include "vm/exception_trace.h"
 #include "vm/shadow_stack.h"
-#include "vm/stubs_x64.h"
-#include "vm/x64/entry_layout.h"
+#include "vm/stubs.h"
+
+#include TARGET_FILE(vm, layout.h)
 
 /* Where an unwind ends: a frame pointer above a handler's index, or TOKEN_BOUNDARY. */
 typedef uintptr_t UnwindToken;

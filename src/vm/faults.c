@@ -7,7 +7,7 @@
 #include "types/names.h"
 #include "vm/code_table.h"
 #include "vm/stack_walk.h"
-#include "vm/x64/stub_support.h"
+#include "vm/stub_support.h"
 
 enum {
     NEAR_NULL = 64 << 10,

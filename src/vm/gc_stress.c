@@ -22,7 +22,7 @@ static uint64_t mix(uint64_t key, const void *address)
 static uint64_t site_key(const Anchor *anchor, const void *place)
 {
     uint64_t key = mix(mix(0, place), anchor->pc);
-    return mix(key, anchor->frame ? anchor->frame->return_address : NULL) | 1;
+    return mix(key, anchor->frame ? frame_return_address(anchor->frame) : NULL) | 1;
 }
 
 /* Null if the table is full. */

@@ -13,7 +13,7 @@
 #include "vm/method_source.h"
 #include "vm/objects.h"
 #include "vm/statics.h"
-#include "vm/stubs_x64.h"
+#include "vm/stubs.h"
 #include "vm/tiering.h"
 
 #include <math.h>

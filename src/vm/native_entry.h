@@ -4,7 +4,7 @@
  * Threads: any; one that is new to us is attached. */
 #pragma once
 
-#include "vm/stubs_x64.h"
+#include "vm/stubs.h"
 
 typedef struct NativeEntry {
     NativeReceiver receiver; /* native_entry_receive */
@@ -25,7 +25,7 @@ void native_entry_receive(NativeReceiver *receiver, NativeCall *call);
 /* The end of a call, from MODE_MANAGED. `exception` may be null, and then `entry` is not read. */
 void native_entry_leave(const NativeEntry *entry, NativeCall *call, Object *exception);
 
-/* A thunk that native code has called jumps to one of these with a NativeEntry in r10. The second does not save
- * floating-point arguments. */
+/* A thunk that native code has called jumps to one of these with a NativeEntry in the cell register. The second does
+ * not save floating-point arguments. */
 void stub_enter_managed(void);
 void stub_enter_with_integers(void);

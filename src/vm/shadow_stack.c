@@ -7,7 +7,7 @@
 #include "vm/code_table.h"
 #include "vm/faults.h"
 #include "vm/stack_walk.h"
-#include "vm/stubs_x64.h"
+#include "vm/stubs.h"
 
 /* A stack without a limit reaches to the next mapping, which may be terabytes away. */
 #define LARGEST_SIZE ((size_t)4 << 30)
@@ -140,7 +140,7 @@ static ShadowTop pass_frames(const Thread *self, ShadowTop top, const FrameLink 
     for (StackWalk walk = stack_walk_open(self); stack_walk_next(&walk) && walk.code; top++) {
         if (walk.frame == target && !walk.in_filter)
             break;
-        const uint8_t *found = walk.in_filter ? stub_filter_return : walk.frame->return_address;
+        const uint8_t *found = walk.in_filter ? stub_filter_return : frame_return_address(walk.frame);
         if (*top != found)
             report(top, walk.pc, found);
     }

@@ -5,7 +5,7 @@
 #include "metadata/flags.h"
 #include "types/method.h"
 #include "vm/code_table.h"
-#include "vm/stubs_x64.h"
+#include "vm/stubs.h"
 
 /* In a table of `count` rows that each begin with an ascending offset, the last row at or before `offset`; or null. */
 static const void *find_row(const void *rows, uint32_t count, size_t row_size, uint32_t offset)
@@ -61,7 +61,7 @@ static void enter_managed_frame(StackWalk *walk)
     }
     if (range)
         walk->handler = range->handler;
-    walk->next = (Anchor){walk->frame->caller, walk->frame->return_address, NULL};
+    walk->next = (Anchor){walk->frame->caller, frame_return_address(walk->frame), NULL};
 }
 
 bool stack_walk_next(StackWalk *walk)

@@ -32,7 +32,7 @@ static void add_bytes(ArchiveWriter *writer, const void *data, size_t size)
 
 static void pad(ArchiveWriter *writer, size_t alignment)
 {
-    static const char zeros[MEMORY_PAGE_SIZE];
+    static const char zeros[MEMORY_LARGEST_PAGE_SIZE];
     add_bytes(writer, zeros, align_up(writer->bytes.length, alignment) - writer->bytes.length);
 }
 
@@ -61,7 +61,7 @@ void archive_add_file(ArchiveWriter *writer, EntryKind kind, const char *name, B
         if (known->size > 0 && strcmp(known->name, name) == 0)
             return;
     }
-    pad(writer, kind == ENTRY_IMAGE ? MEMORY_PAGE_SIZE : CONTENTS_ALIGNMENT);
+    pad(writer, kind == ENTRY_IMAGE ? MEMORY_LARGEST_PAGE_SIZE : CONTENTS_ALIGNMENT);
     ArchiveEntry entry = {kind, name, "", writer->bytes.length, contents.size, 0};
     if (deflates && contents.size > 0)
         entry.deflated_size = add_deflated(writer, contents);

@@ -1,4 +1,4 @@
-/* Calls into C by the System V convention: helpers, entry points and blittable P/Invokes. */
+/* Calls into C by the platform's convention: helpers, entry points and blittable P/Invokes. */
 #include "jit/import/importer.h"
 
 static const uint8_t helper_kinds[HELPER_COUNT] = {
@@ -39,22 +39,29 @@ static bool pieces_are_classes(const IrShape *shape, NativeClasses classes)
     bool matches = shape->piece_count == classes.count;
     for (uint32_t i = 0; matches && i < classes.count; i++) {
         IrPiece piece = shape->pieces[i];
-        matches = piece.offset == i * 8 && ir_is_float(piece.type) == ir_is_float(classes.types[i]);
+        matches = piece.offset == i * classes.stride && ir_is_float(piece.type) == ir_is_float(classes.types[i]) &&
+                  ir_is_vector(piece.type) == ir_is_vector(classes.types[i]);
     }
     return matches;
 }
 
 /* Room for whole registers, though the struct may end inside the last. */
-static Place new_register_buffer(Importer *im)
+static Place new_register_buffer(Importer *im, NativeClasses classes)
 {
-    return place_of_local(ir_new_local(im->function, shape_of_bytes(im->arena, 16), 0));
+    return place_of_local(ir_new_local(im->function, shape_of_bytes(im->arena, classes.count * classes.stride), 0));
 }
 
 static void add_struct(Importer *im, ArgumentList *list, Value value)
 {
     const IrShape *shape = require_shape(im, value.type);
     NativeClasses classes = convention_classify(value.type);
-    if (!convention_has_room(&list->cursor, classes)) {
+    if (classes.is_by_reference) {
+        Place copy = place_of_local(ir_new_local(im->function, shape, 0));
+        value_store(im, copy, value.type, value);
+        arguments_add_scalar(im, list, build_address(im, copy));
+        return;
+    }
+    if (!convention_make_room(&list->cursor, classes)) {
         arguments_add_block(im, list, value);
         return;
     }
@@ -63,10 +70,10 @@ static void add_struct(Importer *im, ArgumentList *list, Value value)
             arguments_add_scalar(im, list, value.pieces[i]);
         return;
     }
-    Place buffer = new_register_buffer(im);
+    Place buffer = new_register_buffer(im, classes);
     value_store(im, buffer, value.type, value);
     for (uint32_t i = 0; i < classes.count; i++)
-        arguments_add_scalar(im, list, build_load(im, place_plus(buffer, i * 8), classes.types[i]));
+        arguments_add_scalar(im, list, build_load(im, place_plus(buffer, i * classes.stride), classes.types[i]));
 }
 
 static void add_argument(Importer *im, ArgumentList *list, const Call *call, uint32_t index)
@@ -86,12 +93,13 @@ static Value receive_struct(Importer *im, Type *type, NativeClasses classes)
     const IrShape *shape = require_shape(im, type);
     bool is_direct = pieces_are_classes(shape, classes);
     ArgumentCursor cursor = {0};
-    IrInst *registers[2] = {NULL, NULL};
+    IrInst *registers[NATIVE_MOST_PARTS] = {NULL};
     for (uint32_t i = 0; i < classes.count; i++)
         registers[i] = build_result(im, &cursor, is_direct ? shape->pieces[i].type : classes.types[i]);
-    Place buffer = is_direct ? place_of_local(ir_new_local(im->function, shape, 0)) : new_register_buffer(im);
+    Place buffer = is_direct ? place_of_local(ir_new_local(im->function, shape, 0)) : new_register_buffer(im, classes);
     for (uint32_t i = 0; i < classes.count; i++)
-        build_store(im, place_plus(buffer, i * 8), is_direct ? shape->pieces[i].type : classes.types[i], registers[i]);
+        build_store(im, place_plus(buffer, i * classes.stride), is_direct ? shape->pieces[i].type : classes.types[i],
+                    registers[i]);
     return value_of_temporary(im, buffer.local, type);
 }
 
@@ -134,7 +142,8 @@ void lower_native_call(Importer *im, const Call *call, const MethodSource *sourc
     ArgumentList list = {.cursor.is_native = true};
     IrLocal *buffer = returns_struct && classes.count == 0 ? ir_new_local(im->function, shape, 0) : NULL;
     if (buffer)
-        arguments_add_scalar(im, &list, build_address(im, place_of_local(buffer)));
+        arguments_add(im, &list, build_address(im, place_of_local(buffer)),
+                      convention_native_result_address(&list.cursor), NULL);
     for (uint32_t i = 0; i < call->count; i++)
         add_argument(im, &list, call, i);
     if (target.kind == CALL_RUNTIME)

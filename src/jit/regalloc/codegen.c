@@ -54,7 +54,7 @@ static void delay_stack_parameters(IrBlock *entry)
 static RegisterSet withhold(IrFunction *function, RegisterSet class)
 {
     RegisterSet kept = 0;
-    for (uint32_t draws = 1u << jit_stress_draw(&function->stress, 6); draws > 0;) {
+    for (uint32_t draws = 1u << jit_stress_draw(&function->stress, 6); class && draws > 0;) {
         RegisterSet drawn = class & register_bit((Location)jit_stress_draw(&function->stress, ALL_REGISTER_COUNT));
         kept |= drawn;
         draws -= drawn != 0;
@@ -132,9 +132,9 @@ void codegen_order_blocks(Codegen *gen)
 void codegen_report_register(Codegen *gen, Location reg, IrType type)
 {
     if (type == TY_REF)
-        gen->live.reference_registers |= (uint16_t)register_bit(reg);
+        gen->live.reference_registers |= (RegisterMask)register_bit(reg);
     else
-        gen->live.byref_registers |= (uint16_t)register_bit(reg);
+        gen->live.byref_registers |= (RegisterMask)register_bit(reg);
 }
 
 void codegen_report_slots(Codegen *gen, const FrameSlot *slots, uint32_t count, uint32_t unchanged)

@@ -13,7 +13,6 @@ typedef int32_t Location;
 typedef uint64_t RegisterSet;
 
 enum {
-    ALL_REGISTER_COUNT = 56, /* general, vector and mask registers */
     /* The value is kept nowhere, and each user computes it. As a result: there is none. */
     LOCATION_FOLDED = 64,
     STACK_ALIGNMENT = 16,

@@ -144,7 +144,7 @@ static void describe_process(Request *request)
     wire_add_bytes(&answer, commands_cookie(), GUID_SIZE);
     wire_add_counted_string(&answer, command_line(request->arena));
     wire_add_counted_string(&answer, "Linux");
-    wire_add_counted_string(&answer, "x64");
+    wire_add_counted_string(&answer, TARGET_NAME);
     if (request->command >= PROCESS_INFO_WITH_VERSION) {
         const Assembly *entry = binder_entry_assembly();
         const AssemblyName *corelib = &binder_corelib()->name;
@@ -153,7 +153,7 @@ static void describe_process(Request *request)
                                                       corelib->version[1], corelib->version[2]));
     }
     if (request->command >= PROCESS_INFO_WITH_PLATFORM)
-        wire_add_counted_string(&answer, "linux-x64");
+        wire_add_counted_string(&answer, "linux-" TARGET_NAME);
     request_answer(request, &answer);
 }
 

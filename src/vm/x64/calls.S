@@ -1,5 +1,4 @@
-/* vm/x64/calls.S: the ways from C into managed code, and from native code into C. See vm/stubs_x64.h. */
-#include "vm/x64/entry_layout.h"
+/* vm/x64/calls.S: the ways from C into managed code, and from native code into C. See vm/stubs.h. */
 #include "vm/x64/macros.inc"
 
 #define KEPT_WORD (rbp - BOUNDARY_FRAME_SIZE)

@@ -18,23 +18,3 @@ static inline int frameless_return_offset(const Code *code, const uint8_t *pc)
     const uint8_t *opcode = pc + (*pc == REX_B);
     return opcode[0] == GROUP_5 && (opcode[1] >> 3 & 7) == JUMP && opcode[1] >> 6 != REGISTER_OPERAND ? 0 : -1;
 }
-
-/* Written by RETURN_ADDRESS_AT, in vm/x64/macros.inc. Of two rows for one address, the later holds. */
-typedef struct StubState {
-    const uint8_t *from;
-    intptr_t return_offset;
-} StubState;
-
-extern const StubState stub_states[] __asm__("__start_claret_stub_states");
-extern const StubState stub_states_end[] __asm__("__stop_claret_stub_states");
-
-/* The same for our assembly routines. It is negative for any other address. */
-static inline int stub_return_offset(const uint8_t *pc)
-{
-    StubState nearest = {NULL, -1};
-    for (const StubState *state = stub_states; state != stub_states_end; state++) {
-        if (state->from <= pc && state->from >= nearest.from)
-            nearest = *state;
-    }
-    return (int)nearest.return_offset;
-}

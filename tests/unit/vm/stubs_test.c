@@ -8,7 +8,7 @@
 #include <errno.h>
 
 #include "vm/dispatch.h"
-#include "vm/stubs_x64.h"
+#include "vm/stubs.h"
 #include "vm/thread_roots.h"
 
 void echo_arguments(void);

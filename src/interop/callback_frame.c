@@ -1,7 +1,4 @@
-/* Callbacks under the System V convention for x86-64. */
 #include "interop/callback_frame.h"
-
-#include "vm/code_heap.h"
 
 #include <string.h>
 
@@ -14,7 +11,7 @@ static NativeClasses classify(const Type *type)
     if (type->storage == STORAGE_STRUCT)
         return convention_classify(type);
     bool is_float = type->storage == STORAGE_R4 || type->storage == STORAGE_R8;
-    return (NativeClasses){1, {is_float ? TY_F64 : TY_I64}};
+    return (NativeClasses){.count = 1, .stride = WORD_SIZE, .types = {is_float ? TY_F64 : TY_I64}};
 }
 
 static void add_offset(IlBuilder *il, size_t offset)
@@ -32,7 +29,7 @@ static void address_in_call(IlBuilder *il, size_t offset)
 /* Takes the next register of that class from one of the call's two pairs of arrays. */
 static size_t next_register(ArgumentCursor *taken, IrType class, size_t general, size_t vector)
 {
-    if (class == TY_F64)
+    if (ir_is_float_or_vector(class))
         return vector + (size_t)VECTOR_SIZE * taken->floats++;
     return general + (size_t)WORD_SIZE * taken->integers++;
 }
@@ -44,8 +41,10 @@ static size_t next_argument_register(CallbackFrame *frame, IrType class)
 
 CallbackFrame callback_frame_open(IlBuilder *il, Type *result)
 {
-    bool has_hidden_pointer = classify(result).count == 0;
-    return (CallbackFrame){il, result, {.integers = has_hidden_pointer, .is_native = true}};
+    CallbackFrame frame = {il, result, {.is_native = true}};
+    if (classify(result).count == 0)
+        convention_native_result_address(&frame.taken);
+    return frame;
 }
 
 static void address_on_stack(CallbackFrame *frame, const Type *type)
@@ -57,30 +56,46 @@ static void address_on_stack(CallbackFrame *frame, const Type *type)
     add_offset(frame->il, offset);
 }
 
-/* The two halves of a struct may be in registers of different classes, so they meet in a local. */
-static void address_of_gathered(CallbackFrame *frame, NativeClasses classes)
+/* Room for whole registers, though the struct may end inside the last. */
+static IlLocal new_register_buffer(IlBuilder *il, Type *type)
+{
+    return il_new_local(il, type->size > VECTOR_SIZE ? type : known_type(&TYPE_SIXTEEN_BYTES));
+}
+
+/* Takes the destination and the source. */
+static void copy_part(IlBuilder *il, uint32_t size)
+{
+    Type *part = size == VECTOR_SIZE ? known_type(&TYPE_SIXTEEN_BYTES)
+                                     : type_primitive(size == WORD_SIZE ? ELEMENT_I8 : ELEMENT_I4);
+    il_type(il, IL_LDOBJ, part);
+    il_type(il, IL_STOBJ, part);
+}
+
+/* The parts of a struct may be in registers of different classes, so they meet in a local. */
+static void address_of_gathered(CallbackFrame *frame, Type *type, NativeClasses classes)
 {
     IlBuilder *il = frame->il;
-    IlLocal halves = il_new_local(il, known_type(&TYPE_SIXTEEN_BYTES));
+    IlLocal parts = new_register_buffer(il, type);
     for (size_t i = 0; i < classes.count; i++) {
-        il_address(il, halves);
-        add_offset(il, i * WORD_SIZE);
+        il_address(il, parts);
+        add_offset(il, i * classes.stride);
         address_in_call(il, next_argument_register(frame, classes.types[i]));
-        il_op(il, IL_LDIND_I8);
-        il_op(il, IL_STIND_I8);
+        copy_part(il, classes.stride);
     }
-    il_address(il, halves);
+    il_address(il, parts);
 }
 
 void callback_frame_load_next(CallbackFrame *frame, Type *type)
 {
     NativeClasses classes = classify(type);
-    if (!classes.count || !convention_has_room(&frame->taken, classes))
+    if (classes.is_by_reference)
+        callback_frame_load_next(frame, type_primitive(ELEMENT_I));
+    else if (!convention_make_room(&frame->taken, classes))
         address_on_stack(frame, type);
     else if (classes.count == 1)
         address_in_call(frame->il, next_argument_register(frame, classes.types[0]));
     else
-        address_of_gathered(frame, classes);
+        address_of_gathered(frame, type, classes);
     il_type(frame->il, IL_LDOBJ, type);
 }
 
@@ -88,10 +103,10 @@ void callback_frame_load_next(CallbackFrame *frame, Type *type)
 static void store_in_memory(IlBuilder *il, Type *type, IlLocal value)
 {
     address_in_call(il, offsetof(NativeCall, general_results));
-    address_in_call(il, offsetof(NativeCall, general));
+    address_in_call(il, offsetof(NativeCall, general[NATIVE_RESULT_ADDRESS_INDEX]));
     il_op(il, IL_LDIND_I);
     il_op(il, IL_STIND_I);
-    address_in_call(il, offsetof(NativeCall, general));
+    address_in_call(il, offsetof(NativeCall, general[NATIVE_RESULT_ADDRESS_INDEX]));
     il_op(il, IL_LDIND_I);
     il_load(il, value);
     il_type(il, IL_STOBJ, type);
@@ -99,18 +114,17 @@ static void store_in_memory(IlBuilder *il, Type *type, IlLocal value)
 
 static void store_in_registers(IlBuilder *il, Type *type, IlLocal value, NativeClasses classes)
 {
-    IlLocal halves = il_new_local(il, known_type(&TYPE_SIXTEEN_BYTES));
-    il_address(il, halves);
+    IlLocal parts = new_register_buffer(il, type);
+    il_address(il, parts);
     il_load(il, value);
     il_type(il, IL_STOBJ, type);
     ArgumentCursor taken = {0};
     for (size_t i = 0; i < classes.count; i++) {
         address_in_call(il, next_register(&taken, classes.types[i], offsetof(NativeCall, general_results),
                                           offsetof(NativeCall, vector_results)));
-        il_address(il, halves);
-        add_offset(il, i * WORD_SIZE);
-        il_op(il, IL_LDIND_I8);
-        il_op(il, IL_STIND_I8);
+        il_address(il, parts);
+        add_offset(il, i * classes.stride);
+        copy_part(il, classes.stride);
     }
 }
 
@@ -155,7 +169,8 @@ void callback_frame_return_zero(NativeCall *call, uint32_t result_size)
     memset(call->general_results, 0, sizeof call->general_results);
     memset(call->vector_results, 0, sizeof call->vector_results);
     if (result_size > 0)
-        call->general_results[0] = (uintptr_t)memset((void *)call->general[0], 0, result_size);
+        call->general_results[0] =
+            (uintptr_t)memset((void *)call->general[NATIVE_RESULT_ADDRESS_INDEX], 0, result_size);
 }
 
 /* Marshalling never turns an integer, a pointer or an object into a floating-point number. */
@@ -172,13 +187,5 @@ static bool may_take_floats(const Signature *signature)
 const void *callback_frame_thunk(NativeEntry *entry, Error *err)
 {
     void (*routine)(void) = may_take_floats(entry->callee->signature) ? stub_enter_managed : stub_enter_with_integers;
-    struct __attribute__((packed)) {
-        uint8_t endbr64[4];
-        uint8_t move_to_r10[2];
-        const void *entry;
-        uint8_t move_to_r11[2];
-        const void *routine;
-        uint8_t jump_to_r11[3];
-    } thunk = {{0xF3, 0x0F, 0x1E, 0xFA}, {0x49, 0xBA}, entry, {0x49, 0xBB}, (const void *)routine, {0x41, 0xFF, 0xE3}};
-    return code_heap_install_thunk(loader_at(entry), (Bytes){(const uint8_t *)&thunk, sizeof thunk}, err);
+    return callback_frame_install_thunk(entry, routine, err);
 }

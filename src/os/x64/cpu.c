@@ -1,6 +1,7 @@
 #include "os/cpu.h"
 
 #include "base/options.h"
+#include "os/x64/cpu.h"
 
 #include <cpuid.h>
 #include <stdlib.h>
@@ -19,7 +20,7 @@ _Static_assert((int)CPU_FEATURE_COUNT <= PREFERRED_SIZE_SHIFT, "the features fit
 typedef enum Group {
 #define CPU_GROUP(name, ...) GROUP_##name,
 #define CPU_FEATURE(...)
-#include "os/cpu_features.def"
+#include "os/x64/cpu_features.def"
 #undef CPU_FEATURE
 #undef CPU_GROUP
     GROUP_COUNT
@@ -34,7 +35,7 @@ static const struct {
 #define CPU_GROUP(name, setting, level, first, second, state) \
     {setting, ISA_##level, {GROUP_##first, GROUP_##second}, STATE_##state},
 #define CPU_FEATURE(...)
-#include "os/cpu_features.def"
+#include "os/x64/cpu_features.def"
 #undef CPU_FEATURE
 #undef CPU_GROUP
 };
@@ -48,7 +49,7 @@ static const struct {
 } features[] = {
 #define CPU_GROUP(...)
 #define CPU_FEATURE(name, text, group, leaf, word, bit) {text, GROUP_##group, LEAF_##leaf, WORD_##word, bit},
-#include "os/cpu_features.def"
+#include "os/x64/cpu_features.def"
 #undef CPU_FEATURE
 #undef CPU_GROUP
 };

@@ -1,4 +1,4 @@
-/* vm/stubs_x64.h: the routines written in assembly. Those declared as taking nothing follow no C convention: C only
+/* vm/stubs.h: the routines written in assembly. Those declared as taking nothing follow no C convention: C only
  * takes their addresses. */
 #pragma once
 
@@ -21,20 +21,20 @@ void stub_resolve_slot(void);
 #undef LEAF
 #undef STUB
 
-/* A System V call, as stub_native_callback received it. */
+/* A C call, as stub_native_callback received it. */
 typedef struct NativeCall {
-    uintptr_t general[NATIVE_ARGUMENT_REGISTER_COUNT];
+    uintptr_t general[MAX((int)NATIVE_ARGUMENT_REGISTER_COUNT, NATIVE_RESULT_ADDRESS_INDEX + 1)];
     uint64_t vector[FLOAT_ARGUMENT_REGISTER_COUNT][2];
     const uint8_t *stack_arguments;
-    uintptr_t general_results[2];  /* rax, rdx */
-    uint64_t vector_results[2][2]; /* xmm0, xmm1 */
+    uintptr_t general_results[2];
+    uint64_t vector_results[NATIVE_MOST_PARTS][2];
 } NativeCall;
 
 typedef struct NativeReceiver {
     void (*receive)(struct NativeReceiver *receiver, NativeCall *call);
 } NativeReceiver;
 
-/* A thunk that native code has called jumps here with a NativeReceiver in r10. Touches no Thread. */
+/* A thunk that native code has called jumps here with a NativeReceiver in the cell register. Touches no Thread. */
 void stub_native_callback(void);
 
 /* The rest serve vm/call.c and the unwinder. The two callers fill in `self->boundary->frame`, and return the
