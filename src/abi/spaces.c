@@ -1,6 +1,7 @@
 #include "abi/spaces.h"
 
 #include "os/clock.h"
+#include "os/memory.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -11,7 +12,7 @@
 #define MEBIBYTE ((size_t)1 << 20)
 #define ADDRESS_LIMIT (2047 * MEBIBYTE)
 
-enum { PAGE_BYTES = 4096, BASE_ALIGNMENT = 64 * 1024, SEARCH_STEP = 64 };
+enum { CHUNK_UNIT = 4096, BASE_ALIGNMENT = 64 * 1024, SEARCH_STEP = 64 };
 
 typedef struct FreeChunk {
     struct FreeChunk *next;
@@ -124,7 +125,7 @@ static void *take_fresh_chunk(Range *range, size_t size)
 static void *acquire(Range *range, size_t size)
 {
     ASSERT(range->start);
-    size = align_up(size, PAGE_BYTES);
+    size = align_up(size, CHUNK_UNIT);
     pthread_mutex_lock(&lock);
     void *chunk = take_free_chunk(range, size);
     if (!chunk)
@@ -147,9 +148,8 @@ static void release(void *memory, size_t size)
 {
     bool is_loader_data = (uintptr_t)memory - (uintptr_t)ranges[SPACE_LOADER].start < ranges[SPACE_LOADER].size;
     Range *range = &ranges[is_loader_data ? SPACE_LOADER : SPACE_PROCESS];
-    size = align_up(size, PAGE_BYTES);
-    if (madvise(memory, size, MADV_DONTNEED) != 0)
-        memset(memory, 0, size);
+    size = align_up(size, CHUNK_UNIT);
+    memory_discard(memory, size);
     FreeChunk *chunk = memory;
     pthread_mutex_lock(&lock);
     *chunk = (FreeChunk){range->free_chunks, size};

@@ -28,7 +28,3 @@ void memory_discard(void *address, size_t size);
 void memory_populate(void *address, size_t size);
 /* A hint, which takes effect as the range is touched. */
 void memory_prefer_huge_pages(void *address, size_t size);
-
-/* Replaces a reserved range with executable pages, and returns a second, writable view of them. A child process does
- * not inherit the writable view. */
-void *memory_map_code(void *address, size_t size);

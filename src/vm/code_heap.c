@@ -4,6 +4,7 @@
 #include "base/extents.h"
 #include "base/options.h"
 #include "jit/backend.h"
+#include "os/code_memory.h"
 #include "os/memory.h"
 #include "types/names.h"
 #include "vm/call_guard.h"
@@ -16,7 +17,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { UNIT = 64, TRAP_INSTRUCTION = 0xCC };
+enum { UNIT = 64 };
 
 _Static_assert(UNIT % CODE_ALIGNMENT == 0, "every unit can start a piece of code");
 
@@ -47,7 +48,7 @@ static bool open_perf_map(Error *err)
 bool code_heap_start(Error *err)
 {
     executable = space_range(SPACE_CODE);
-    writable = memory_map_code((void *)executable.data, executable.size);
+    writable = code_memory_map((void *)executable.data, executable.size, options.guard_calls);
     if (!writable)
         return error_set(err, ERR_OUT_OF_MEMORY, "cannot map executable memory for compiled code");
     units.capacity = (uint32_t)(executable.size / UNIT);
@@ -66,7 +67,7 @@ static void free_lot(void *data)
 {
     const Lot *lot = data;
     call_guard_forget_code((Bytes){executable.data + offset_of(*lot), (size_t)lot->count * UNIT});
-    memset(writable + offset_of(*lot), TRAP_INSTRUCTION, (size_t)lot->count * UNIT);
+    memset(writable + offset_of(*lot), TRAP_BYTE, (size_t)lot->count * UNIT);
     mutex_lock(&units_lock);
     extents_give_back(&units, lot->first, lot->count);
     mutex_unlock(&units_lock);
@@ -105,6 +106,7 @@ static const uint8_t *place(Loader *loader, Bytes instructions, Error *err)
         return NULL;
     }
     memcpy(writable + offset, instructions.data, instructions.size);
+    code_memory_publish((Bytes){executable.data + offset, instructions.size}, loader_is_collectible(loader));
     return executable.data + offset;
 }
 

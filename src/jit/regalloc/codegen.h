@@ -4,6 +4,7 @@
  * stack pointer if there is one, and the spill slots. */
 #pragma once
 
+#include "base/options.h"
 #include "jit/ir/ir.h"
 
 /* A register's number, LOCATION_FOLDED, or the negative frame offset of a spill slot. */
@@ -90,6 +91,23 @@ static inline bool is_arrival(const IrInst *value)
 static inline bool is_safepoint(const IrInst *inst)
 {
     return ir_op_info[inst->op].effects & FX_SAFEPOINT && !(inst->op == IR_CALL && inst->call->kind == CALL_LEAF);
+}
+
+/* Where an input of an IR_RETURN goes. */
+static inline IrLocation returned_location(const IrInst *inst, uint32_t index)
+{
+    bool is_float = ir_is_float_or_vector(inst->inputs[index]->type);
+    IrLocation location = {is_float ? PLACE_FLOAT : PLACE_INTEGER, 0};
+    for (uint32_t i = 0; i < index; i++)
+        location.index += ir_is_float_or_vector(inst->inputs[i]->type) == is_float;
+    return location;
+}
+
+/* A sample may land anywhere, and has to find the inlined method, or for a profile the line. */
+static inline bool codegen_wants_position(const Codegen *gen, const IrInst *inst)
+{
+    const Position *last = gen->positions.count ? &gen->positions.items[gen->positions.count - 1] : NULL;
+    return UNLIKELY(options.is_profiling) || inst->inline_frame != (last ? last->inline_frame : 0);
 }
 
 /* Places the locals and lists their pointer slots. Fails if they are too large. */

@@ -134,22 +134,13 @@ RegisterSet target_destroyed(const IrInst *inst)
     return destroyed;
 }
 
-static X64Register returned_register(const IrInst *inst, uint32_t index)
-{
-    bool is_float = ir_is_float_or_vector(inst->inputs[index]->type);
-    IrLocation location = {is_float ? PLACE_FLOAT : PLACE_INTEGER, 0};
-    for (uint32_t i = 0; i < index; i++)
-        location.index += ir_is_float_or_vector(inst->inputs[i]->type) == is_float;
-    return result_register(location);
-}
-
 static X64Register preferred_input(const IrInst *inst, uint32_t index)
 {
     if (inst->op == IR_CALL || inst->op == IR_TAIL_CALL)
         return index < inst->call->argument_count ? parameter_register(inst->call->arguments[index].location)
                                                   : NO_REGISTER;
     if (inst->op == IR_RETURN)
-        return returned_register(inst, index);
+        return result_register(returned_location(inst, index));
     if (operations[inst->op].emit == emit_shift)
         return index == 1 && shift_needs_rcx(inst) ? RCX : NO_REGISTER;
     return operations[inst->op].destroyed == WIDE_PAIR && index == 0 ? RAX : NO_REGISTER;
@@ -232,9 +223,7 @@ static void emit_and_record(Emitter *emitter, const IrInst *inst, Location resul
 
 void target_emit(Codegen *gen, const IrInst *inst, Location result)
 {
-    /* A sample may land anywhere, and has to find the inlined method, or for a profile the line. */
-    const Position *last = gen->positions.count ? &gen->positions.items[gen->positions.count - 1] : NULL;
-    if (UNLIKELY(options.is_profiling) || inst->inline_frame != (last ? last->inline_frame : 0))
+    if (codegen_wants_position(gen, inst))
         emit_position((Emitter *)gen, inst);
     if (UNLIKELY(gen->journal))
         emit_and_record((Emitter *)gen, inst, result);

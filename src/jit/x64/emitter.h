@@ -5,6 +5,7 @@
  * The code is laid out as: prolog, blocks, slow paths, and if there is data a ud2, then jump tables and constants. */
 #pragma once
 
+#include "jit/regalloc/slow_paths.h"
 #include "jit/regalloc/target.h"
 #include "jit/x64/assembler.h"
 
@@ -20,19 +21,6 @@
 #define THREAD_FIELD(field) x64_memory(THREAD_REGISTER, offsetof(Mutator, field))
 
 enum { STACK_PAGE_SIZE = 4096, VECTOR_SIZE = 16, PROLOG_LINK_SIZE = 4 };
-
-/* A call of a helper, out of line. */
-typedef struct SlowPath {
-    const IrInst *inst;
-    const IrBlock *block;
-    Helper helper;
-    X64Label label;
-    uint32_t resume; /* the offset to go back to; 0 if the helper never returns */
-    Location result;
-    int64_t argument;
-    Location second_argument; /* where input 0 was, for HELPER_NEW_ARRAY */
-    Safepoint live;
-} SlowPath;
 
 typedef struct PoolConstant {
     uint64_t bits;
@@ -58,7 +46,7 @@ typedef struct Emitter {
     uint32_t frame_allocation;    /* if not, the offset of the instruction to patch */
     uint32_t last_return_address; /* as an offset */
     X64Label raise;               /* 0 until a runtime call needs it */
-    VECTOR(SlowPath) slow_paths;
+    SlowPaths slow_paths;
     VECTOR(PoolConstant) constants;
     VECTOR(PoolVector) vectors;
     VECTOR(JumpTable) jump_tables;

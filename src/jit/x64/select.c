@@ -3,18 +3,12 @@
 
 #include "jit/ir/build.h"
 #include "jit/ir/fold.h"
+#include "jit/regalloc/selection.h"
 #include "jit/switches.h"
 #include "jit/x64/machine.h"
 #include "os/cpu.h"
 
 enum { MAX_SINK_DISTANCE = 10 };
-
-typedef struct Selector {
-    uint32_t *use_counts; /* these three are indexed by value id */
-    bool *folded;
-    bool *is_dirty; /* an I32 whose register may not have a zero upper half */
-    bool folds_operands;
-} Selector;
 
 /* Whatever writes a 32-bit register clears the rest of it, and moves and reloads keep that. */
 static bool may_leave_upper_half(const IrInst *inst)
@@ -23,41 +17,26 @@ static bool may_leave_upper_half(const IrInst *inst)
            inst->op == IR_HIGHEST_BIT || inst->op == IR_LOWEST_BIT;
 }
 
-static bool has_dirty_input(const Selector *selector, const IrInst *phi)
+static bool has_dirty_input(const bool *is_dirty, const IrInst *phi)
 {
     for (uint32_t i = 0; i < phi->input_count; i++) {
-        if (selector->is_dirty[phi->inputs[i]->id])
+        if (is_dirty[phi->inputs[i]->id])
             return true;
     }
     return false;
 }
 
-static void find_dirty_phis(const Selector *selector, const IrFunction *function)
+static void find_dirty_phis(bool *is_dirty, const IrFunction *function)
 {
     for (bool has_changed = true; has_changed;) {
         has_changed = false;
         IR_EACH_BLOCK(function, block) {
             for (const IrInst *phi = block->first; phi->op == IR_PHI; phi = phi->next) {
-                if (!selector->is_dirty[phi->id] && has_dirty_input(selector, phi))
-                    selector->is_dirty[phi->id] = has_changed = true;
+                if (!is_dirty[phi->id] && has_dirty_input(is_dirty, phi))
+                    is_dirty[phi->id] = has_changed = true;
             }
         }
     }
-}
-
-/* An I32 with a zero upper half is its own extension, so an address can use it as the index directly. */
-static void narrow_index(const Selector *selector, IrInst *access)
-{
-    IrInst *index = ir_index(access);
-    if (!index || index->op != IR_EXTEND || !selector->folds_operands)
-        return;
-    IrInst *narrow = index->inputs[0];
-    bool zero_extends = index->access == TY_U32 || (index->access == TY_I32 && narrow->flags & IR_NON_NEGATIVE);
-    if (!zero_extends || narrow->type != TY_I32 || narrow->op == IR_CONST || selector->is_dirty[narrow->id])
-        return;
-    access->inputs[access->input_count - 1] = narrow;
-    selector->use_counts[index->id]--;
-    selector->use_counts[narrow->id]++;
 }
 
 /* The optimizer keeps the base of such an access whole, because passing it proves that base not null. */
@@ -78,9 +57,9 @@ static bool reads_memory(const IrInst *inst)
 }
 
 /* Whether `value` can wait until `user`. One that may fault is also the null check that later reads rely on. */
-static bool can_sink(const Selector *selector, const IrInst *value, const IrInst *user)
+static bool can_sink(const Selection *selection, const IrInst *value, const IrInst *user)
 {
-    if (selector->use_counts[value->id] != 1 || value->flags & IR_VOLATILE || !selector->folds_operands)
+    if (selection->use_counts[value->id] != 1 || value->flags & IR_VOLATILE || !selection->folds_operands)
         return false;
     bool faults = value->flags & IR_MAY_FAULT;
     unsigned harmless = FX_PURE | FX_COMMUTES | (faults ? 0 : FX_READS | FX_THROWS);
@@ -98,44 +77,44 @@ static unsigned loaded_size(const IrInst *load)
     return load->op == IR_LOAD || load->op == IR_LOAD_LOCAL ? ir_type_size(load->access) : sizeof(uint32_t);
 }
 
-static bool fold_load(const Selector *selector, const IrInst *load, const IrInst *user, unsigned least_size)
+static bool fold_load(const Selection *selection, const IrInst *load, const IrInst *user, unsigned least_size)
 {
-    if (reads_memory(load) && loaded_size(load) >= least_size && can_sink(selector, load, user))
-        selector->folded[load->id] = true;
-    return reads_memory(load) && selector->folded[load->id];
+    if (reads_memory(load) && loaded_size(load) >= least_size && can_sink(selection, load, user))
+        selection->folded[load->id] = true;
+    return reads_memory(load) && selection->folded[load->id];
 }
 
 /* A narrow load can be tested for equality with a constant that is the same at that width. */
-static bool fold_compared_load(const Selector *selector, const IrInst *load, const IrInst *other, const IrInst *user)
+static bool fold_compared_load(const Selection *selection, const IrInst *load, const IrInst *other, const IrInst *user)
 {
     bool is_equality = user->op != IR_BOUNDS_CHECK && user->condition <= IR_NE;
     int64_t limit = load->op == IR_TYPE_OF ? INT32_MAX : INT8_MAX;
     bool may_be_narrow = is_equality && is_small_constant(other) && other->integer >= 0 && other->integer <= limit;
-    return fold_load(selector, load, user, may_be_narrow ? 1 : size_of(load));
+    return fold_load(selection, load, user, may_be_narrow ? 1 : size_of(load));
 }
 
-static void select_comparison(const Selector *selector, const IrInst *inst)
+static void select_comparison(const Selection *selection, const IrInst *inst)
 {
     const IrInst *pair = inst;
     const IrInst *left = inst->inputs[0];
     bool tests_for_zero = inst->op != IR_BOUNDS_CHECK && inst->condition <= IR_NE && ir_is_integer(inst->inputs[1], 0);
-    if (tests_for_zero && machine_is_test(left) && can_sink(selector, left, inst)) {
-        selector->folded[left->id] = true;
+    if (tests_for_zero && machine_is_test(left) && can_sink(selection, left, inst)) {
+        selection->folded[left->id] = true;
         return;
     }
-    if (tests_for_zero && left->op == IR_AND && can_sink(selector, left, inst)) {
-        selector->folded[left->id] = true;
+    if (tests_for_zero && left->op == IR_AND && can_sink(selection, left, inst)) {
+        selection->folded[left->id] = true;
         pair = left;
     }
-    if (!fold_compared_load(selector, pair->inputs[1], pair->inputs[0], inst))
-        fold_compared_load(selector, pair->inputs[0], pair->inputs[1], inst);
+    if (!fold_compared_load(selection, pair->inputs[1], pair->inputs[0], inst))
+        fold_compared_load(selection, pair->inputs[0], pair->inputs[1], inst);
 }
 
-static void select_binary(const Selector *selector, const IrInst *inst)
+static void select_binary(const Selection *selection, const IrInst *inst)
 {
     bool commutes = ir_op_info[inst->op].effects & FX_COMMUTES;
-    if (!fold_load(selector, inst->inputs[1], inst, size_of(inst)) && commutes && inst->inputs[1]->op != IR_CONST)
-        fold_load(selector, inst->inputs[0], inst, size_of(inst));
+    if (!fold_load(selection, inst->inputs[1], inst, size_of(inst)) && commutes && inst->inputs[1]->op != IR_CONST)
+        fold_load(selection, inst->inputs[0], inst, size_of(inst));
 }
 
 static bool loads_what_is_stored_to(const IrInst *load, const IrInst *store)
@@ -163,65 +142,65 @@ static bool is_low_part(const IrInst *value, IrType access)
            (ir_is_vector(access) || value->inputs[0]->type != TY_V512);
 }
 
-static void select_store(const Selector *selector, const IrInst *store)
+static void select_store(const Selection *selection, const IrInst *store)
 {
     IrInst *operation = store->inputs[0];
-    if (is_low_part(operation, store->access) && can_sink(selector, operation, store))
-        selector->folded[operation->id] = true;
-    if (!can_modify_memory(operation) || store->flags & IR_VOLATILE || !can_sink(selector, operation, store))
+    if (is_low_part(operation, store->access) && can_sink(selection, operation, store))
+        selection->folded[operation->id] = true;
+    if (!can_modify_memory(operation) || store->flags & IR_VOLATILE || !can_sink(selection, operation, store))
         return;
     unsigned side = operation->op != IR_SUB && loads_what_is_stored_to(operation->inputs[1], store);
     IrInst *load = operation->inputs[side];
-    if (!loads_what_is_stored_to(load, store) || !fold_load(selector, load, store, 1))
+    if (!loads_what_is_stored_to(load, store) || !fold_load(selection, load, store, 1))
         return;
     operation->inputs[1] = operation->inputs[!side];
     operation->inputs[0] = load;
-    selector->folded[operation->id] = true;
+    selection->folded[operation->id] = true;
 }
 
 /* Under EVEX, the operand can be one lane in memory. */
-static bool fold_broadcast(const Selector *selector, const IrInst *value, const IrInst *user)
+static bool fold_broadcast(const Selection *selection, const IrInst *value, const IrInst *user)
 {
     unsigned size = simd_broadcast_size(user->machine.row);
     if (machine_broadcast_size(value) != size || !(machine_row(user)->traits & SIMD_BROADCASTS) ||
-        !cpu_has(CPU_AVX512F) || !machine_may_read_memory(user, size_of(value)) || !can_sink(selector, value, user))
+        !cpu_has(CPU_AVX512F) || !machine_may_read_memory(user, size_of(value)) || !can_sink(selection, value, user))
         return false;
-    selector->folded[value->id] = fold_load(selector, value->inputs[0], user, size);
-    return selector->folded[value->id];
+    selection->folded[value->id] = fold_load(selection, value->inputs[0], user, size);
+    return selection->folded[value->id];
 }
 
-static bool fold_operand(const Selector *selector, const IrInst *value, const IrInst *user)
+static bool fold_operand(const Selection *selection, const IrInst *value, const IrInst *user)
 {
     if (!reads_memory(value))
-        return fold_broadcast(selector, value, user);
-    return machine_may_read_memory(user, loaded_size(value)) && fold_load(selector, value, user, 1);
+        return fold_broadcast(selection, value, user);
+    return machine_may_read_memory(user, loaded_size(value)) && fold_load(selection, value, user, 1);
 }
 
-static void select_machine(const Selector *selector, IrInst *inst)
+static void select_machine(const Selection *selection, IrInst *inst)
 {
     IrInst **inputs = inst->inputs;
     SimdForm form = machine_row(inst)->form;
     int operand = form == FORM_FUSED ? 1 : machine_roles[form].operand;
     if (operand == NO_INPUT || operand >= inst->input_count || machine_has_copies(inst) ||
-        fold_operand(selector, inputs[operand], inst))
+        fold_operand(selection, inputs[operand], inst))
         return;
-    if (machine_commutes(inst) && fold_operand(selector, inputs[0], inst)) {
+    if (machine_commutes(inst) && fold_operand(selection, inputs[0], inst)) {
         IrInst *folded = inputs[0];
         inputs[0] = inputs[1];
         inputs[1] = folded;
     } else if (form == FORM_FUSED && reads_memory(inputs[2])) {
-        fold_operand(selector, inputs[2], inst);
+        fold_operand(selection, inputs[2], inst);
     }
 }
 
 /* A null check by the load is still one, since the part lies close to its start. */
-static void fold_part_of_load(const Selector *selector, const IrInst *part)
+static void fold_part_of_load(const Selection *selection, const IrInst *part)
 {
     if (part->inputs[0]->offset < NULL_GUARD_SIZE - IR_MAX_VECTOR_SIZE)
-        fold_load(selector, part->inputs[0], part, 1);
+        fold_load(selection, part->inputs[0], part, 1);
 }
 
-static void select_inputs(const Selector *selector, IrInst *inst)
+static void select_inputs(const Selection *selection, IrInst *inst)
 {
     switch (inst->op) {
     case IR_COMPARE:
@@ -229,62 +208,33 @@ static void select_inputs(const Selector *selector, IrInst *inst)
     case IR_CHECK:
     case IR_BOUNDS_CHECK:
     case IR_BRANCH:
-        select_comparison(selector, inst);
+        select_comparison(selection, inst);
         break;
     case IR_STORE:
     case IR_STORE_LOCAL:
-        select_store(selector, inst);
+        select_store(selection, inst);
         break;
     case IR_MACHINE:
-        select_machine(selector, inst);
+        select_machine(selection, inst);
         break;
     case IR_PART:
-        fold_part_of_load(selector, inst);
+        fold_part_of_load(selection, inst);
         break;
     case IR_EXTEND:
-        fold_load(selector, inst->inputs[0], inst, ir_type_size(inst->access));
+        fold_load(selection, inst->inputs[0], inst, ir_type_size(inst->access));
         break;
     default:
         if (is_two_address(inst))
-            select_binary(selector, inst);
+            select_binary(selection, inst);
     }
 }
 
-static void select_block(const Selector *selector, const IrBlock *block)
+static void use_original_masks(IrInst *inst)
 {
-    for (IrInst *inst = block->last; inst && inst->op != IR_PHI; inst = inst->previous) {
-        if (!selector->use_counts[inst->id] && ir_is_removable(inst)) {
-            selector->folded[inst->id] = true;
-            for (uint32_t i = 0; i < inst->input_count; i++)
-                selector->use_counts[inst->inputs[i]->id]--;
-        } else if (!selector->folded[inst->id]) {
-            select_inputs(selector, inst);
-        }
-    }
-}
-
-/* A vector constant is read from memory by each user, unless it was made before a loop that uses it. */
-static void keep_loop_constants(const Selector *selector, const IrInst *user)
-{
-    for (uint32_t i = 0; i < user->input_count; i++) {
-        const IrInst *input = user->inputs[i];
-        if (input->op == IR_VECTOR_CONST && user->op != IR_PHI && user->op != IR_WITH_PART &&
-            user->block->loop_depth > input->block->loop_depth && user->block->frequency > input->block->frequency)
-            selector->folded[input->id] = false;
-    }
-}
-
-static void survey(const Selector *selector, Codegen *gen, const IrInst *inst)
-{
-    selector->folded[inst->id] = is_rematerialized(inst);
-    selector->is_dirty[inst->id] = may_leave_upper_half(inst);
     for (uint32_t i = 0; i < inst->input_count; i++) {
         if (inst->inputs[i]->type == TY_MASK)
             inst->inputs[i] = machine_original_mask(inst->inputs[i]);
-        selector->use_counts[inst->inputs[i]->id]++;
     }
-    if (inst->op == IR_STACK_ALLOCATE)
-        codegen_reserve_stack_pointer(gen);
 }
 
 const bool *select_instructions(Codegen *gen)
@@ -294,25 +244,17 @@ const bool *select_instructions(Codegen *gen)
     IR_EACH_BLOCK(function, block)
         for (IrInst *inst = block->first; folds_operands && inst; inst = inst->next)
             widen_faulting_access(function, inst);
-    Selector selector = {
-        .folds_operands = folds_operands,
-        .use_counts = ARENA_ARRAY(gen->arena, uint32_t, function->inst_count),
-        .folded = ARENA_ARRAY(gen->arena, bool, function->inst_count),
-        .is_dirty = ARENA_ARRAY(gen->arena, bool, function->inst_count),
-    };
-    IR_EACH_BLOCK(function, block) {
-        IR_EACH_INST(block, inst)
-            survey(&selector, gen, inst);
-    }
-    find_dirty_phis(&selector, function);
+    /* By value id: an I32 whose register may not have a zero upper half. */
+    bool *is_dirty = ARENA_ARRAY(gen->arena, bool, function->inst_count);
     IR_EACH_BLOCK(function, block) {
         IR_EACH_INST(block, inst) {
-            if (inst->op == IR_LOAD || inst->op == IR_STORE || inst->op == IR_ADDRESS || inst->op == IR_BARRIER)
-                narrow_index(&selector, inst);
-            keep_loop_constants(&selector, inst);
+            use_original_masks(inst);
+            is_dirty[inst->id] = may_leave_upper_half(inst);
         }
     }
-    for (uint32_t i = function->blocks.count; i-- > 0;)
-        select_block(&selector, function->blocks.items[i]);
-    return selector.folded;
+    find_dirty_phis(is_dirty, function);
+    Selection selection = selection_open(gen);
+    selection_narrow_indexes(&selection, function, is_dirty);
+    selection_run(&selection, function, select_inputs);
+    return selection.folded;
 }

@@ -1,10 +1,6 @@
 /* Inline sequences that sometimes need a helper, and the out-of-line code that calls it. */
 #include "jit/x64/emitter.h"
 
-#include "jit/regalloc/journal.h"
-
-enum { THROW_SEARCH_LIMIT = 4, OBJECT_ALIGNMENT = 8 };
-
 static SlowPath open_slow_path(Emitter *emitter, const IrInst *inst, Helper helper, int64_t argument)
 {
     return (SlowPath){
@@ -31,20 +27,11 @@ static void call_helper_if(Emitter *emitter, X64Condition condition, SlowPath pa
     close_slow_path(emitter, &path);
 }
 
-static bool throws_alike(const SlowPath *path, const IrBlock *block, const IrInst *inst, ErrorKind kind)
-{
-    return path->helper == HELPER_THROW_KIND && path->argument == kind && path->inst->il_offset == inst->il_offset &&
-           path->inst->inline_frame == inst->inline_frame && path->block->handler == block->handler &&
-           !((path->block->flags ^ block->flags) & BLOCK_IN_FILTER);
-}
-
 static X64Label throw_label(Emitter *emitter, const IrInst *inst, ErrorKind kind)
 {
-    uint32_t count = emitter->slow_paths.count;
-    for (uint32_t i = count - MIN(count, (uint32_t)THROW_SEARCH_LIMIT); i < count; i++) {
-        if (throws_alike(&emitter->slow_paths.items[i], emitter->block, inst, kind))
-            return emitter->slow_paths.items[i].label;
-    }
+    const SlowPath *alike = slow_paths_find_throw(&emitter->slow_paths, emitter->block, inst, kind);
+    if (alike)
+        return alike->label;
     SlowPath path = open_slow_path(emitter, inst, HELPER_THROW_KIND, kind);
     path.live = (Safepoint){0};
     VECTOR_PUSH(emitter->gen.arena, &emitter->slow_paths, path);
@@ -120,18 +107,11 @@ void emit_new_object(Emitter *emitter, const IrInst *inst, X64Register result)
 {
     SlowPath path = open_slow_path(emitter, inst, HELPER_NEW_OBJECT, (intptr_t)inst->table);
     path.result = (Location)result;
-    size_t size = instance_size(inst->table, 0);
-    if (inst->table->flags & TABLE_HAS_FINALIZER || size >= LARGE_OBJECT_SIZE)
-        x64_jump(&emitter->code, CC_ALWAYS, path.label);
+    if (is_allocated_inline(inst->table))
+        bump_fixed_size(emitter, &path, result, instance_size(inst->table, 0));
     else
-        bump_fixed_size(emitter, &path, result, size);
+        x64_jump(&emitter->code, CC_ALWAYS, path.label);
     close_slow_path(emitter, &path);
-}
-
-static uint32_t longest_small_array(const MethodTable *table)
-{
-    uint32_t room = LARGE_OBJECT_SIZE - OBJECT_ALIGNMENT - (table->base_size - BASE_SIZE_BIAS);
-    return room / MAX(table->flags & TABLE_ELEMENT_SIZE_MASK, 1u);
 }
 
 /* Leaves the array in VALUE_SCRATCH. The unsigned comparison sends a negative length to the helper too. */
@@ -184,12 +164,11 @@ static void emit_slow_path(Emitter *emitter, const SlowPath *path)
         target_move(&emitter->gen, HELPER_REGISTER, path->second_argument, path->inst->inputs[0]);
         x64_op(code, X64_MOV_TO, 8, HELPER_REGISTER, THREAD_FIELD(helper_argument));
     }
-    if (path->helper != HELPER_POLL && path->helper != HELPER_NATIVE_RETURN)
+    if (slow_path_has_argument(path))
         x64_move_constant(code, HELPER_REGISTER, path->argument);
     x64_unary(code, X64_CALL, 4, helper_slot(emitter, path->helper));
     emit_return_address(emitter, path->live);
-    if (UNLIKELY(emitter->gen.journal) && path->resume && path->helper != HELPER_NATIVE_RETURN)
-        emitter->gen.journal->return_offsets[path->inst->id] = x64_offset(code);
+    slow_path_note_return(&emitter->gen, path, x64_offset(code));
     if (path->result != LOCATION_FOLDED)
         emit_move(emitter, (X64Register)path->result, TY_I64, x64_register(HELPER_REGISTER));
     if (path->resume)
