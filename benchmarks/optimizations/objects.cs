@@ -84,6 +84,27 @@ static class Objects
         return sum;
     }
 
+    sealed class Scaler
+    {
+        public int[] Samples = new int[Length];
+        public int Used = Length, Offset = 5;
+
+        public void Shift()
+        {
+            for (int i = 0; i < Used; i++)
+                Samples[i] = i + Offset;
+        }
+    }
+
+    static Scaler scaler = new();
+
+    [Kernel("hoist,peel")]
+    public static long FieldsBesideElements()
+    {
+        scaler.Shift();
+        return scaler.Samples[7];
+    }
+
     static void Advance(Cursor at, int character)
     {
         at.Position++;

@@ -18,7 +18,16 @@ Hot(() => Rotates(Opaque(7)));
 Hot(() => { float real = Opaque(1f); Unsafe.As<float, int>(ref real) += 1 << 23; return real; });
 Hot(() => { (int A, int B) pair = (Opaque(1), 2); Unsafe.Add(ref pair.A, 1) = 9; return pair; });
 Hot(() => { object first = Opaque(1), second = Opaque(1); return (first == second, first.Equals(second)); });
+Show(Disguised(Opaque(new int[2]), Opaque(0)));
 Hot(() => (Kind<int>(), Kind<int?>(), Kind<string>(), Kind<DayOfWeek>()));
+
+static int Disguised(int[] values, int index)
+{
+    Words words = Unsafe.As<Words>(values);
+    int before = words.First;
+    values[index] = 7;
+    return before * 10 + words.First;
+}
 
 static int Subtract(int left, int right) => left - right;
 static int CountDown(int left) { int sum = 0; while (left > 0) sum += left--; return sum; }
@@ -38,3 +47,10 @@ static (int, int, int) Rotates(int turns) { int a = 1, b = 2, c = 3, last = 0; w
 static string Kind<T>() => default(T) is null ? typeof(T).IsValueType ? "nullable" : "class" : default(T) is int ? "int" : "other";
 
 class Cell { public int Value; public int Bump() => Value += 10; }
+
+// Laid over an int[], First is its first element.
+[StructLayout(LayoutKind.Sequential)]
+class Words
+{
+    public int Length, Padding, First;
+}

@@ -25,10 +25,22 @@ IrInst *lower_bounds_check(Importer *im, IrInst *index, IrInst *length)
     return build_extend(im, TY_I64, TY_U32, index);
 }
 
+static Place place_in_array(IrInst *array, size_t offset)
+{
+    return (Place){.base = array, .offset = (int32_t)offset, .flags = IR_IN_ARRAY};
+}
+
+static IrInst *element_address(Importer *im, Place place)
+{
+    IrInst *address = build_address(im, place);
+    address->flags |= address->op == IR_ADDRESS ? place.flags & IR_IN_ARRAY : 0;
+    return address;
+}
+
 static Place element_place(Importer *im, IrInst *array, IrInst *index, Type *element)
 {
     index = lower_bounds_check(im, index, build_header_read(im, IR_LENGTH, array));
-    return place_indexed(im, place_in(array, ARRAY_DATA_OFFSET), index, require_shape(im, element)->size);
+    return place_indexed(im, place_in_array(array, ARRAY_DATA_OFFSET), index, require_shape(im, element)->size);
 }
 
 IrInst *lower_new_array(Importer *im, Type *type, IrInst *length)
@@ -141,7 +153,7 @@ void import_element_address(Importer *im, Type *element)
     IrInst *array = pop_as(im, TY_REF);
     Place place = element_place(im, array, index, element);
     check_exact_element(im, array, element);
-    push_scalar(im, build_address(im, place));
+    push_scalar(im, element_address(im, place));
 }
 
 static IrInst *load_bound(Importer *im, IrInst *array, uint32_t position)
@@ -181,7 +193,7 @@ static Place ranked_place(Importer *im, IrInst *array, const Type *type, const V
         build_binary(im, IR_BOUNDS_CHECK, TY_VOID, index, length);
         flat = build_binary(im, IR_ADD, TY_I32, build_binary(im, IR_MUL, TY_I32, flat, length), index);
     }
-    Place first = place_in(array, ARRAY_DATA_OFFSET + rank * (2 * sizeof(int32_t)));
+    Place first = place_in_array(array, ARRAY_DATA_OFFSET + rank * (2 * sizeof(int32_t)));
     return place_indexed(im, first, build_extend(im, TY_I64, TY_U32, flat), require_shape(im, type->target)->size);
 }
 
@@ -203,7 +215,7 @@ void lower_array_method(Importer *im, const Call *call)
         push(im, value_load(im, place, element));
     } else if (call->method->kind == METHOD_KIND_ARRAY_ADDRESS) {
         check_exact_element(im, array, element);
-        push_scalar(im, build_address(im, place));
+        push_scalar(im, element_address(im, place));
     } else {
         Value value = value_as(im, call->arguments[call->count - 1], element);
         if (type_is_reference(element) && !has_no_subtypes(element))

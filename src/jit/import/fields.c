@@ -204,8 +204,18 @@ static Place instance_place(Importer *im, Value holder, const Field *field)
     IrInst *base = is_object ? value_as_scalar(im, holder, TY_REF) : holder.inst;
     Place place = place_unchecked(base, field->offset + (base->type == TY_REF ? OBJECT_DATA_OFFSET : 0));
     place.flags |= im->prefixes.is_volatile ? IR_VOLATILE : 0;
+    place.flags |= is_object && holder.type ? IR_IN_INSTANCE : 0;
     place.is_off_heap = owner->is_byref_like;
     return place;
+}
+
+/* CoreLib gets at the bytes of any object, arrays too, by the address of a field that is a number. */
+static IrInst *field_address(Importer *im, Place place, const Type *type)
+{
+    IrInst *address = build_address(im, place);
+    if (address->op == IR_ADDRESS && type->storage == STORAGE_STRUCT)
+        address->flags |= place.flags & IR_IN_INSTANCE;
+    return address;
 }
 
 static void import_instance(Importer *im, IlOpcode opcode, const Field *field, Type *type)
@@ -225,7 +235,7 @@ static void import_instance(Importer *im, IlOpcode opcode, const Field *field, T
     else if (opcode == IL_STFLD)
         value_store(im, place, type, stored);
     else
-        push_scalar(im, build_address(im, place));
+        push_scalar(im, field_address(im, place, type));
 }
 
 /* A field's class may be in an assembly that is absent, and moving the reference around does not need it. */

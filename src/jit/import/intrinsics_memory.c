@@ -42,6 +42,10 @@ INTRINSIC_HANDLER(reinterpret_pointer)
 {
     IrInst *pointer = scalar_argument(im, call, 0);
     bool becomes_raw = call->signature->return_type->storage == STORAGE_NATIVE;
+    const Method *method = call->method;
+    if (im->unit->method->module != core_types.module &&
+        type_is_reference(method->arguments[method->argument_count - 1]))
+        im->function->has_disguised_object = true;
     if (becomes_raw && im->frame && pointer->op != IR_LOCAL_ADDRESS)
         im->frame->has_untraced_pointer = true;
     return give_scalar(im, becomes_raw ? convert_to_raw_pointer(im, pointer) : pointer);

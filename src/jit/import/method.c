@@ -359,6 +359,14 @@ static IrLocal **variable_locals(const Importer *im, const Unit *unit)
     return locals;
 }
 
+/* After Unsafe.As, an array may be passing for an instance of a class, or the reverse. */
+static void forget_kinds_of_object(const IrFunction *function)
+{
+    IR_EACH_BLOCK(function, block)
+        IR_EACH_INST(block, inst)
+            inst->flags &= ~(IR_IN_ARRAY | IR_IN_INSTANCE);
+}
+
 bool import_method(Arena *arena, const JitRequest *request, Imported *imported, JitResult *result, Error *err)
 {
     if (request->method->is_open) {
@@ -376,6 +384,8 @@ bool import_method(Arena *arena, const JitRequest *request, Imported *imported, 
     if (im.failed)
         return false;
 
+    if (im.function->has_disguised_object)
+        forget_kinds_of_object(im.function);
     *imported = (Imported){im.function, im.frame, im.frame ? variable_locals(&im, &unit) : NULL};
     if (im.recording)
         atomic_store(jit_runtime->profile_slot(request->method), im.recording);

@@ -80,6 +80,8 @@ static void fold_mode(IrFunction *function, IrInst *inst)
     for (Mode next = mode; (absorb_index(&next) || absorb_base(&next)) && is_allowed(inst, &next); mode = next) {
         if (inst->op == IR_ADDRESS && mode.base->flags & IR_NON_NULL)
             inst->flags |= IR_NON_NULL;
+        if (next.base != mode.base && next.base->type == TY_REF)
+            inst->flags |= mode.base->flags & (IR_IN_ARRAY | IR_IN_INSTANCE);
         /* A constant index may be out of bounds in code that never runs, so that memory is not ours to read. */
         if (mode.index && !next.index && next.base->type != TY_REF)
             inst->flags &= ~IR_INVARIANT;

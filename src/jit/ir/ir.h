@@ -89,6 +89,9 @@ typedef enum IrFlags {
     IR_AT_ENTRY = 1 << 5,   /* the POLL that guards against stack overflow; a method that calls nothing needs none */
     IR_OFF_HEAP = 1 << 6,   /* a STORE or COPY to memory that is known to lie outside the heap, and so has no card */
     IR_GIVES_TYPE = 1 << 7, /* an invariant load of a type handle, or of zero */
+    /* On an access or an ADDRESS whose base is a REF: that object is an array, or is not one. */
+    IR_IN_ARRAY = 1 << 8,
+    IR_IN_INSTANCE = 1 << 9,
 } IrFlags;
 
 /* A scalar part of a struct. */
@@ -260,6 +263,7 @@ typedef struct IrFunction {
     uint32_t stack_argument_bytes; /* what it pops */
     uint64_t stress;               /* the sequence of jit/stress.h, or 0 */
     struct References *references; /* null unless the code is to be saved */
+    bool has_disguised_object;     /* the program passes some object off as one of another class */
 } IrFunction;
 
 #define IR_EACH_BLOCK(function, block)                                                                     \

@@ -11,7 +11,9 @@ static const Classes SCALAR_FIELDS = {12, 24};
 static const Classes REFERENCE_STATICS = {36, 4};
 static const Classes SCALAR_STATICS = {40, 6};
 static const Classes EXPOSED_LOCALS = {46, 4};
-static const Classes PRIVATE_LOCALS = {50, 14};
+static const Classes PRIVATE_LOCALS = {50, 12};
+static const Classes REFERENCE_ELEMENTS = {62, 1};
+static const Classes SCALAR_ELEMENTS = {63, 1};
 
 static uint64_t all_of(Classes classes)
 {
@@ -43,6 +45,17 @@ static uint64_t loose_footprint(IrType type, Classes references, Classes scalars
     return (may_be_reference ? all_of(references) : 0) | (type == TY_REF ? 0 : all_of(scalars));
 }
 
+/* Unless the importer has said which, it may be a field or an element. */
+static uint64_t object_footprint(const Access *access, IrType type, bool is_exact)
+{
+    uint64_t elements = loose_footprint(type, REFERENCE_ELEMENTS, SCALAR_ELEMENTS);
+    if (access->flags & IR_IN_ARRAY)
+        return elements;
+    uint64_t fields = is_exact ? exact_footprint(access, type, REFERENCE_FIELDS, SCALAR_FIELDS)
+                               : loose_footprint(type, REFERENCE_FIELDS, SCALAR_FIELDS);
+    return access->flags & IR_IN_INSTANCE ? fields : fields | elements;
+}
+
 static uint64_t footprint_of(const LocalUse *uses, const Access *access, IrType type)
 {
     if (access->local)
@@ -51,9 +64,9 @@ static uint64_t footprint_of(const LocalUse *uses, const Access *access, IrType 
     if (!access->base && is_exact)
         return exact_footprint(access, type, REFERENCE_STATICS, SCALAR_STATICS);
     if (access->base && access->base->type == TY_REF)
-        return is_exact ? exact_footprint(access, type, REFERENCE_FIELDS, SCALAR_FIELDS)
-                        : loose_footprint(type, REFERENCE_FIELDS, SCALAR_FIELDS);
+        return object_footprint(access, type, is_exact);
     return loose_footprint(type, REFERENCE_FIELDS, SCALAR_FIELDS) |
+           loose_footprint(type, REFERENCE_ELEMENTS, SCALAR_ELEMENTS) |
            loose_footprint(type, REFERENCE_STATICS, SCALAR_STATICS) | all_of(EXPOSED_LOCALS);
 }
 
@@ -74,7 +87,7 @@ static Access describe(const LocalUse *uses, Access access, IrType type)
 
 Access opt_read_of(const LocalUse *uses, const IrInst *load)
 {
-    Access access = {.offset = load->offset, .size = ir_type_size(load->access)};
+    Access access = {.offset = load->offset, .size = ir_type_size(load->access), .flags = load->flags};
     if (load->op == IR_LOAD_LOCAL || load->op == IR_STORE_LOCAL) {
         access.local = load->local;
     } else {
@@ -93,6 +106,7 @@ Access opt_block_at(const LocalUse *uses, IrInst *address, const IrShape *shape)
         access.index = ir_index(address);
         access.scale = access.index ? address->scale : 0;
         access.offset = address->offset;
+        access.flags = address->flags;
     }
     return describe(uses, access, TY_VOID);
 }

@@ -1,5 +1,6 @@
 /* jit/opt/alias.h: which accesses may touch the same memory. Static types play no part, since programs lie about
- * them; only offsets, the kind of access, locals, constant addresses and new objects tell accesses apart.
+ * them; only offsets, the kind of access, locals, constant addresses, new objects, and the importer's word that an
+ * object is or is not an array tell accesses apart.
  * A footprint is a set of memory classes, one to a bit. Accesses whose footprints do not meet do not alias. */
 #pragma once
 
@@ -16,6 +17,7 @@ typedef struct Access {
     int64_t offset;
     uint32_t size; /* 0 if the footprint is all that is known */
     uint8_t scale;
+    uint16_t flags; /* of the instruction that has the base */
 } Access;
 
 /* What a LOAD or LOAD_LOCAL reads. */
