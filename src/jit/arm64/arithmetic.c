@@ -95,7 +95,7 @@ void emit_multiply(Emitter *emitter, const IrInst *inst, Register result)
 void emit_checked_sum(Emitter *emitter, const IrInst *inst, Register result)
 {
     bool adds = inst->op == IR_ADD_OVF || inst->op == IR_ADD_OVF_UN;
-    Condition unsigned_overflow = adds ? CC_ABOVE_EQUAL : CC_BELOW;
+    Arm64Condition unsigned_overflow = adds ? CC_ABOVE_EQUAL : CC_BELOW;
     bool is_signed = inst->op == IR_ADD_OVF || inst->op == IR_SUB_OVF;
     operate(emitter, adds ? A64_ADDS : A64_SUBS, inst, result);
     emit_throw_if(emitter, jump_if(is_signed ? CC_OVERFLOW : unsigned_overflow), inst, ERR_OVERFLOW);

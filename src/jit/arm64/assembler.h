@@ -99,7 +99,7 @@ static inline Jump jump_always(void)
     return arm64_insn_bits[A64_B];
 }
 
-static inline Jump jump_if(Condition condition)
+static inline Jump jump_if(Arm64Condition condition)
 {
     return arm64_insn_bits[A64_B_IF] | condition;
 }

@@ -17,7 +17,7 @@ static const uint8_t float_conditions[] = {
 };
 
 /* Compares the first two inputs, and returns what the flags say if `condition` holds. */
-static Condition compare(Emitter *emitter, const IrInst *inst, IrCondition condition)
+static Arm64Condition compare(Emitter *emitter, const IrInst *inst, IrCondition condition)
 {
     if (ir_is_float(inst->inputs[0]->type)) {
         Register first = emit_input(emitter, inst, 0);
@@ -47,13 +47,13 @@ static Jump test(Emitter *emitter, const IrInst *inst, IrCondition condition)
 
 void emit_compare(Emitter *emitter, const IrInst *inst, Register result)
 {
-    Condition fails = compare(emitter, inst, inst->condition) ^ 1;
+    Arm64Condition fails = compare(emitter, inst, inst->condition) ^ 1;
     arm64_put(&emitter->code, A64_CSINC, field_registers(result, ZR, ZR) | field_condition(fails));
 }
 
 void emit_select(Emitter *emitter, const IrInst *inst, Register result)
 {
-    Condition holds = compare(emitter, inst, inst->condition);
+    Arm64Condition holds = compare(emitter, inst, inst->condition);
     Register taken = emit_in_register_or_zero(emitter, inst->inputs[2], FIRST_SCRATCH);
     Register other = emit_in_register_or_zero(emitter, inst->inputs[3], SECOND_SCRATCH);
     arm64_put(&emitter->code, A64_CSEL,

@@ -48,7 +48,7 @@ typedef enum Register {
     ZR = 127, /* shares its number with SP: each field of an instruction means one or the other */
 } Register;
 
-typedef enum Condition {
+typedef enum Arm64Condition {
     CC_EQUAL,
     CC_NOT_EQUAL,
     CC_ABOVE_EQUAL,
@@ -63,7 +63,7 @@ typedef enum Condition {
     CC_LESS,
     CC_GREATER,
     CC_LESS_EQUAL,
-} Condition; /* each is next to its opposite */
+} Arm64Condition; /* each is next to its opposite */
 
 typedef enum Shift { SHIFT_LEFT, SHIFT_RIGHT, SHIFT_RIGHT_SIGNED } Shift;
 typedef enum Extension { EXTEND_U8, EXTEND_U16, EXTEND_U32, EXTEND_NONE, EXTEND_I32 = 6 } Extension;
@@ -107,7 +107,7 @@ static inline uint32_t field_extension(Extension extension, unsigned shift)
     return (uint32_t)extension << 13 | shift << 10;
 }
 
-static inline uint32_t field_condition(Condition condition)
+static inline uint32_t field_condition(Arm64Condition condition)
 {
     return (uint32_t)condition << 12;
 }
