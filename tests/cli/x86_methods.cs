@@ -126,11 +126,11 @@ sealed unsafe class Trial(MethodInfo method)
         return hash;
     }
 
-    byte Immediate(ParameterInfo parameter, bool mayBeInvalid)
+    byte Immediate(ParameterInfo parameter, bool mayBeInvalid, bool mayBeEven = true)
     {
         ulong random = Next() >> 8;
         if (parameter.ParameterType == typeof(FloatRoundingMode))
-            return (byte)(8 + random % 4);
+            return (byte)(mayBeEven ? 8 + random % 4 : 9 + random % 3);
         if (mayBeInvalid)
             return (byte)random;
         if (isGather)
@@ -160,6 +160,11 @@ sealed unsafe class Trial(MethodInfo method)
         ulong below = round == Rounds - 1 ? 0UL : 30;
         for (int offset = 0, size = Size(type); offset < size; offset += width)
             *(ulong*)(slot + offset) = isIndex ? Next() % 60 - below : LaneBits(lane, width, round);
+        // With AVX-512 the stock runtime looks now at a mask's lanes and now at its bytes, so the two must agree.
+        bool isAvx512 = new[] { "Avx512", "Avx10" }.Any(method.DeclaringType.FullName.Contains);
+        bool isWholeLanes = method.Name == "BlendVariable" && parameter.Position == 2 && isAvx512;
+        for (int offset = 0; isWholeLanes && offset < Slot; offset += width)
+            new Span<byte>(slot + offset, width).Fill((byte)(0 - (Next() & 1)));
         // A shift by a vector takes its count from all of the low 64 bits.
         if (parameter.Name == "count" && round % 4 == 1 && !method.Name.EndsWith("Variable", StringComparison.Ordinal))
             new Span<byte>(slot + 1, 7).Clear();
@@ -249,19 +254,22 @@ sealed unsafe class Trial(MethodInfo method)
         il.Emit(OpCodes.Ldobj, type.IsPointer ? typeof(nint) : type);
     }
 
-    // With AVX-512, the stock optimizer miscompiles a varying rounding mode, and a varying immediate of what gives a
-    // mask. Those vary only in the calls by reflection.
+    // With AVX-512, the stock optimizer miscompiles a varying immediate of what gives a mask. Those vary only in the
+    // calls by reflection.
     bool MayVary(ParameterInfo immediate) =>
-        !immediate.ParameterType.IsEnum && !method.Name.StartsWith("Classify", StringComparison.Ordinal);
+        immediate.ParameterType != typeof(FloatComparisonMode) &&
+        !method.Name.StartsWith("Classify", StringComparison.Ordinal);
 
     void EmitCall(ILGenerator il, Source source, LocalBuilder[] locals)
     {
+        // The stock optimizer rejects a fused operation whose rounding mode is the constant ToEven.
+        bool mayBeEven = !method.Name.StartsWith("Fused", StringComparison.Ordinal);
         if (result != typeof(void))
             EmitSlot(il, OpCodes.Ldarg_1, (int)source);
         for (int i = 0; i < parameters.Length; i++)
         {
             if (IsImmediate(parameters[i]) && (source != Source.VariableImmediate || !MayVary(parameters[i])))
-                il.Emit(OpCodes.Ldc_I4, (int)Immediate(parameters[i], false));
+                il.Emit(OpCodes.Ldc_I4, (int)Immediate(parameters[i], false, mayBeEven));
             else if (source == Source.Memory)
                 EmitLoad(il, i);
             else
