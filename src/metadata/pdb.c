@@ -34,7 +34,7 @@ static Bytes find_stream(Bytes file, const char *wanted)
     blob_u64(&reader); /* version and a reserved word */
     blob_bytes(&reader, blob_u32(&reader));
     blob_u16(&reader); /* flags */
-    for (uint16_t left = blob_u16(&reader); left > 0; left--) {
+    for (uint16_t left = blob_u16(&reader); left > 0 && !reader.failed; left--) {
         uint32_t offset = blob_u32(&reader);
         uint32_t size = blob_u32(&reader);
         const char *name = (const char *)reader.next;
