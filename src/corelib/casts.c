@@ -1,5 +1,6 @@
 #include "corelib/casts.h"
 
+#include "abi/cast_table.h"
 #include "corelib/entry_points.h"
 #include "metadata/blob.h"
 #include "types/assembly.h"
@@ -37,6 +38,7 @@ static CastCache *cache;
 
 bool casts_start(Thread *self, Error *err)
 {
+    cast_table = loader_allocate_process(loader_global(), sizeof *cast_table);
     Object **root = statics_known_address(&FIELD_CAST_CACHE);
     Type *type = type_vector_of(type_primitive(ELEMENT_I4), err);
     Array *table = type ? array_new_fixed(self, type, sizeof(CastCache) / sizeof(int32_t), err) : NULL;
@@ -87,6 +89,11 @@ static void forget_ended_types(void)
         while (names_ended_type(entry->source) || names_ended_type(entry->target_and_result))
             try_write(entry, 0, 0);
     }
+    for (_Atomic uint64_t *entry = cast_table->entries; entry < cast_table->entries + CAST_TABLE_SIZE; entry++) {
+        uint64_t pair = *entry;
+        if (names_ended_type(pair >> 32) || names_ended_type((LowPointer)pair))
+            *entry = 0;
+    }
 }
 
 static void remember(const Type *source, const Type *target, bool result)
@@ -95,6 +102,9 @@ static void remember(const Type *source, const Type *target, bool result)
     unloading_add_table(&table);
     try_write(choose_entry(type_handle(source), type_handle(target)), type_handle(source),
               type_handle(target) | result);
+    uint64_t unused = 0;
+    atomic_compare_exchange_strong(&cast_table->entries[cast_table_index(low_pointer(source), low_pointer(target))],
+                                   &unused, cast_table_key(low_pointer(source), low_pointer(target)) | result);
 }
 
 static bool asks_the_object(const Type *source, const Type *target)

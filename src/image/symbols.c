@@ -1,4 +1,5 @@
 /* Turns an image's symbols into the types, members and addresses of this process, by asking what the compiler asks. */
+#include "abi/cast_table.h"
 #include "abi/helpers.h"
 #include "image/image.h"
 #include "jit/profile.h"
@@ -97,6 +98,11 @@ static const void *method_at(const Request *request)
 static const void *helpers(MAYBE_UNUSED const Request *request)
 {
     return helper_table;
+}
+
+static const void *casts(MAYBE_UNUSED const Request *request)
+{
+    return cast_table;
 }
 
 static const void *subject_itself(const Request *request)
@@ -256,8 +262,14 @@ static const void *static_class(const Request *request)
     return held && (uintptr_t)held == image_resolve(request->image, request->symbol.detail, request->err) ? slot : NULL;
 }
 
+static bool has_subject(uint32_t kind)
+{
+    return kind < REFERENCE_KIND_COUNT ? reference_subject_kind(kind) != SUBJECT_NONE : kind != SYMBOL_TYPE_DEFINITION;
+}
+
 static Resolver *const resolvers[SYMBOL_KIND_COUNT] = {
     [REFERENCE_HELPERS] = helpers,
+    [REFERENCE_CAST_TABLE] = casts,
     [REFERENCE_NAMED_TYPE] = subject_itself,
     [REFERENCE_TYPE] = loaded_type,
     [REFERENCE_NEW_TYPE] = new_type,
@@ -300,7 +312,7 @@ uintptr_t image_resolve_slow(Image *image, uint32_t symbol, Error *err)
     if (!saved || saved->kind >= SYMBOL_KIND_COUNT)
         return 0;
     Request request = {.image = image, .symbol = *saved, .err = err};
-    if (saved->kind != REFERENCE_HELPERS && saved->kind != SYMBOL_TYPE_DEFINITION) {
+    if (has_subject(saved->kind)) {
         request.subject = saved->subject < symbol ? (void *)image_resolve(image, saved->subject, err) : NULL;
         if (!request.subject)
             return 0;

@@ -8,17 +8,9 @@
 #pragma once
 
 #include "abi/cell.h"
+#include "abi/dispatch_cache.h"
 #include "abi/frame.h"
 #include "types/method.h"
-
-/* The first probe is at `(key >> DISPATCH_HASH_SHIFT) & mask`; later ones follow it, and a zero key ends them. */
-enum { DISPATCH_HASH_SHIFT = 4 };
-
-typedef struct DispatchCache {
-    uint32_t mask;
-    uint32_t count;
-    _Atomic uint64_t entries[]; /* two LowPointers: the dispatch cell in the low half, the target's cell above */
-} DispatchCache;
 
 MAY_GC MUST_USE bool dispatch_prepare_slow(Type *type, Error *err);
 

@@ -1,4 +1,4 @@
-/* vm/monitor_table.h: what Object.sync means, and the inflated monitors that it can name. Private to monitors.
+/* vm/monitor_table.h: how Object.sync changes, and the inflated monitors that it can name. Private to monitors.
  * Invariants:
  *  - The word goes from unused to a thin lock and back, from unused to a hash, and from any of these to a monitor.
  *    Each step is one compare-and-swap, so any thread may inflate a lock that another holds.
@@ -6,19 +6,10 @@
  * Threads: any in MODE_MANAGED. Nothing here is a safepoint. */
 #pragma once
 
+#include "abi/sync_word.h"
 #include "gc/handles.h"
 #include "os/sync.h"
 #include "vm/wait_queue.h"
-
-enum {
-    SYNC_TAG_MASK = 3 << 28,
-    SYNC_THIN = 0,           /* the owner's managed id, or 0; and how often it has entered again */
-    SYNC_HASHED = 1 << 28,   /* the hash */
-    SYNC_INFLATED = 2 << 28, /* the monitor's number */
-    SYNC_VALUE_MASK = (1 << 28) - 1,
-    THIN_REENTRY = 1 << 20,
-    THIN_OWNER_MASK = THIN_REENTRY - 1,
-};
 
 typedef struct Monitor {
     _Alignas(64) _Atomic int32_t owner; /* a managed id, or 0 */

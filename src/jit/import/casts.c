@@ -1,5 +1,5 @@
 /* `isinst` and `castclass`. Baseline code calls CoreLib's helpers; optimized code tests the usual cases inline. */
-#include "jit/import/importer.h"
+#include "jit/import/lookups.h"
 #include "types/cast.h"
 #include "types/known.h"
 
@@ -31,6 +31,12 @@ static bool is_plain_class(const Type *type)
     return !type_is_interface(type) && !type_is_array(type) && !type_has_variance(type);
 }
 
+static Value call_helper(Importer *im, KnownMethod *helper, Value object, Type *target)
+{
+    lower_known_call(im, known_method(helper), (Value[]){value_scalar(lower_type_handle(im, target), NULL), object});
+    return value_scalar(pop_as(im, TY_REF), target);
+}
+
 static Value call_cast_helper(Importer *im, Value object, Type *target, bool throws)
 {
     KnownMethod *helper = throws ? &METHOD_CAST_ANY : &METHOD_IS_INSTANCE_ANY;
@@ -38,8 +44,7 @@ static Value call_cast_helper(Importer *im, Value object, Type *target, bool thr
         helper = throws ? &METHOD_CAST_CLASS : &METHOD_IS_INSTANCE_CLASS;
     else if (type_is_interface(target) && !type_has_variance(target))
         helper = throws ? &METHOD_CAST_INTERFACE : &METHOD_IS_INSTANCE_INTERFACE;
-    lower_known_call(im, known_method(helper), (Value[]){value_scalar(lower_type_handle(im, target), NULL), object});
-    return value_scalar(pop_as(im, TY_REF), target);
+    return call_helper(im, helper, object, target);
 }
 
 static Value null_value(Importer *im)
@@ -58,29 +63,54 @@ static IrInst *load_tested_class(Importer *im, IrInst *object, const Type *targe
     return build_load(im, ancestor, TY_I32);
 }
 
+/* For a class that one comparison decides. */
+static void test_class(Importer *im, Join *join, Value object, Type *target, bool throws)
+{
+    IrInst *tested = load_tested_class(im, object.inst, target, !has_no_subtypes(target));
+    IrInst *wanted = build_compared_type(im, tested->type, target);
+    IrBlock *differs = block_guard(im, IR_EQ, tested, wanted, throws ? 0.999f : 0.5f);
+    join_arrive(im, join, object);
+    block_begin(im, differs);
+    if (!throws) {
+        join_arrive(im, join, null_value(im));
+        return;
+    }
+    differs->flags |= BLOCK_COLD;
+    call_cast_helper(im, object, target, true);
+    block_end(im, build_new(im, IR_UNREACHABLE, TY_VOID, 0), NULL, 0);
+}
+
+static void arrive_if(Importer *im, Join *join, IrInst *left, IrInst *right, float probability, Value result)
+{
+    IrBlock *otherwise = block_guard(im, IR_EQ, left, right, probability);
+    join_arrive(im, join, result);
+    block_begin(im, otherwise);
+}
+
+/* Of CoreLib's helpers only the general ones ask the runtime, which is what fills the table. */
+static void test_by_table(Importer *im, Join *join, Value object, Type *target, bool throws)
+{
+    IrInst *source = build_header_read(im, IR_TYPE_OF, object.inst);
+    IrInst *wanted = build_compared_type(im, TY_I64, target);
+    if (!type_is_interface(target))
+        arrive_if(im, join, source, wanted, 0.5f, object);
+    IrInst *answer = lookup_cast(im, source, wanted);
+    arrive_if(im, join, answer, build_integer(im, TY_I64, CAST_ANSWER_YES), throws ? 0.99f : 0.5f, object);
+    if (!throws)
+        arrive_if(im, join, answer, build_integer(im, TY_I64, CAST_ANSWER_NO), 0.98f, null_value(im));
+    join_arrive(im, join, call_helper(im, throws ? &METHOD_CAST_ANY : &METHOD_IS_INSTANCE_ANY, object, target));
+}
+
 static Value expand_cast(Importer *im, Value object, Type *target, bool throws)
 {
-    bool uses_display = is_plain_class(target) && !has_no_subtypes(target) && target->table.depth < DISPLAY_DEPTH;
-    bool is_decisive = uses_display || has_no_subtypes(target);
     Join join = {.type = core_types.object};
-
     IrBlock *is_null = block_guard(im, IR_NE, object.inst, null_value(im).inst, 0.95f);
-    IrInst *tested = load_tested_class(im, object.inst, target, uses_display);
-    IrInst *wanted = build_compared_type(im, tested->type, target);
-    IrBlock *differs = block_guard(im, IR_EQ, tested, wanted, throws && is_decisive ? 0.999f : 0.5f);
-    join_arrive(im, &join, object);
+    if (is_plain_class(target) && (has_no_subtypes(target) || target->table.depth < DISPLAY_DEPTH))
+        test_class(im, &join, object, target, throws);
+    else
+        test_by_table(im, &join, object, target, throws);
     block_begin(im, is_null);
     join_arrive(im, &join, throws ? object : null_value(im));
-    block_begin(im, differs);
-    if (is_decisive && !throws) {
-        join_arrive(im, &join, null_value(im));
-    } else if (is_decisive) {
-        differs->flags |= BLOCK_COLD;
-        call_cast_helper(im, object, target, true);
-        block_end(im, build_new(im, IR_UNREACHABLE, TY_VOID, 0), NULL, 0);
-    } else {
-        join_arrive(im, &join, call_cast_helper(im, object, target, throws));
-    }
     IrInst *result = join_finish(im, &join).inst;
     return value_scalar(throws ? object.inst : result, target);
 }
@@ -113,7 +143,7 @@ Value lower_cast(Importer *im, Value object, Type *target, bool throws)
     if (known == CAST_NO && !throws)
         return null_value(im);
     object = value_force(im, object);
-    if (!im->optimizing || type_is_interface(target) || im->frequency == 0)
+    if (!im->optimizing || im->frequency == 0)
         return call_cast_helper(im, object, target, throws);
     return expand_cast(im, object, target, throws);
 }

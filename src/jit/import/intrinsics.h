@@ -8,6 +8,7 @@ typedef bool IntrinsicHandler(Importer *im, Call *call, int variant);
 
 enum { OFFSET_ELEMENTS = 1, OFFSET_BACKWARD = 2 };
 enum { QUESTION_VALUE_TYPE, QUESTION_ENUM, QUESTION_PRIMITIVE, QUESTION_GENERIC };
+enum { LOCK_ENTER, LOCK_EXIT };
 enum { BITS_LOGARITHM, BITS_LEADING_ZEROS, BITS_TRAILING_ZEROS, BITS_SET };
 
 /* intrinsics.c. Null if a type around it does not load. */
@@ -18,6 +19,9 @@ IntrinsicHandler offset_pointer, reinterpret_pointer, compare_pointers, pointer_
     write_value, copy_value, copy_block, fill_block, unbox_in_place, read_header, data_reference, span_over_field,
     initialize_array, string_character, allocate_string, span_element, span_length, atomic_update, fence, poll_for_stop,
     current_thread_id;
+
+/* intrinsics_locks.c */
+IntrinsicHandler flip_thin_lock, existing_hash;
 
 /* intrinsics_types.c */
 IntrinsicHandler size_of_argument, argument_holds_pointers, argument_is_bitwise_equatable, handle_of_argument,

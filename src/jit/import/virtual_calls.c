@@ -1,6 +1,6 @@
 /* Calls whose target depends on an object: virtual, interface and delegate calls. Optimized code makes them direct
  * when it knows the object's class, or behind a test for the targets that the profile saw most. */
-#include "jit/import/importer.h"
+#include "jit/import/lookups.h"
 #include "jit/switches.h"
 #include "types/dispatch.h"
 #include "types/known.h"
@@ -12,6 +12,7 @@ enum { MOST_GUARDS = 3 };
 
 static const float LEAST_GUARDED_SHARE = 0.24f;
 static const float LEAST_GUARDED_FREQUENCY = 0.05f;
+static const float LEAST_PROBED_FREQUENCY = 0.05f; /* below it, the shared stub's smaller call is better */
 
 /* Null if the running code has to find out, which it does by throwing. */
 static Method *find_target(Importer *im, Type *receiver, Method *declared)
@@ -84,24 +85,21 @@ static Method *known_target(Importer *im, const Call *call)
     return is_of_class && closes_slot(im, target, declared) ? target : NULL;
 }
 
-static IrInst *load_low_pointer(Importer *im, IrInst *base, size_t offset, uint16_t flags)
-{
-    Place place = place_in(base, offset);
-    place.flags = flags;
-    return build_extend(im, TY_I64, TY_U32, build_load(im, place, TY_I32));
-}
-
-static void call_by_dispatch(Importer *im, const Call *call, IrInst *table)
+/* `frequency` is that of calls that get this far. */
+static void call_by_dispatch(Importer *im, const Call *call, IrInst *table, float frequency)
 {
     Method *method = call->method;
     uint32_t slot;
     if (type_is_interface(method->owner) || method->argument_count) {
-        Cell *cell = jit_runtime->dispatch_cell(method);
-        lower_managed_call(im, call, build_pointer(im, REFER(im, REFERENCE_DISPATCH_CELL, method, 0, cell)));
+        IrInst *cell =
+            build_pointer(im, REFER(im, REFERENCE_DISPATCH_CELL, method, 0, jit_runtime->dispatch_cell(method)));
+        if (im->optimizing && frequency >= LEAST_PROBED_FREQUENCY)
+            cell = lookup_dispatch(im, table, cell);
+        lower_managed_call(im, call, cell);
     } else if (method_slot(method, &slot, im->err)) {
         refer(im, REFERENCE_VIRTUAL_CALL, method, 0, (Bytes){0});
-        IrInst *vtable = load_low_pointer(im, table, offsetof(MethodTable, vtable), IR_INVARIANT | IR_NON_NULL);
-        lower_managed_call(im, call, load_low_pointer(im, vtable, slot * sizeof(LowPointer), 0));
+        ptrdiff_t offset = slot * (ptrdiff_t)sizeof(LowPointer);
+        lower_managed_call(im, call, load_low_pointer(im, load_vtable(im, table), offset, 0));
     } else {
         fail(im);
     }
@@ -183,7 +181,7 @@ void lower_virtual_call(Importer *im, Call *call)
         refer_to_type(im, REFERENCE_NAMED_TYPE, exact.type);
         guards_add(im, &guards, table, guards.targets[i], call, target, exact);
     }
-    call_by_dispatch(im, call, table);
+    call_by_dispatch(im, call, table, guards.frequency * guards.remaining);
     guards_close(im, &guards);
 }
 

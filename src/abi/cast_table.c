@@ -1,0 +1,3 @@
+#include "abi/cast_table.h"
+
+CastTable *cast_table;
