@@ -7,7 +7,7 @@ FUZZ_SECONDS ?= 60
 # The SDK is looked for when a command runs, since an earlier command may have installed it.
 WITH_SDK = DOTNET_ROOT="$$(tools/find-dotnet)"
 
-.PHONY: all install packages demo test unit-test test-programs sanitized-test fuzz sanitized-programs lint clean
+.PHONY: all install packages demo bench test unit-test test-programs sanitized-test fuzz sanitized-programs lint clean
 .NOTPARALLEL:
 
 all: $(BUILD)/build.ninja
@@ -30,6 +30,11 @@ demo: all
 	tools/install-dependencies run
 	$(WITH_SDK) python3 tests/tools/sdk.py examples/mandelbrot.cs $(BUILD)/examples
 	$(WITH_SDK) $(BUILD)/claret --stats $(BUILD)/examples/mandelbrot.dll
+
+# BENCH holds the runner's arguments: a filter, --runs N, --write.
+bench: all
+	tools/install-dependencies bench
+	$(WITH_SDK) benchmarks/run.py --build $(BUILD) $(BENCH)
 
 test: test-programs
 	$(WITH_SDK) $(CTEST)

@@ -1,14 +1,16 @@
-// Times kernels written with Vector<T>, Vector3, Quaternion and Matrix4x4, once they are warm.
-// Prints microseconds for each: the best of many runs. Arguments name the kernels to run; without any, all run.
+// Kernels written with Vector<T>, Vector3, Quaternion and Matrix4x4.
 using System;
-using System.Diagnostics;
 using System.Linq;
 using System.Numerics;
 
-static class Program
+static class Numerics
 {
     const int Count = 4096;
-    static readonly TimeSpan WarmUp = TimeSpan.FromMilliseconds(500), Measured = TimeSpan.FromMilliseconds(200);
+
+    static Random random = new(1);
+    static float[] reals = Enumerable.Range(0, 3 * Count).Select(_ => random.NextSingle() * 2 - 1.5f).ToArray();
+    static Vector3[] points = reals.Chunk(3).Select(three => new Vector3(three)).ToArray();
+    static Body[] bodies = points.Select(point => new Body { Position = point, Mass = 2 }).ToArray();
 
     struct Body
     {
@@ -94,39 +96,24 @@ static class Program
         return Vector.Sum(sum);
     }
 
-    static void Time(string name, Func<float> kernel)
-    {
-        float result = 0;
-        for (var clock = Stopwatch.StartNew(); clock.Elapsed < WarmUp;)
-            result = kernel();
-        TimeSpan best = TimeSpan.MaxValue;
-        for (var clock = Stopwatch.StartNew(); clock.Elapsed < Measured;)
-        {
-            long start = Stopwatch.GetTimestamp();
-            kernel();
-            TimeSpan taken = Stopwatch.GetElapsedTime(start);
-            best = taken < best ? taken : best;
-        }
-        Console.WriteLine($"{name,-22}{best.TotalMicroseconds,9:F1} us   result {result}");
-    }
+    // Runtimes may fuse multiplications and additions differently, so the last digits are not compared.
+    static long Rounded(float result) => (long)(result * 10);
 
-    static void Main(string[] names)
-    {
-        var random = new Random(1);
-        float[] reals = Enumerable.Range(0, 3 * Count).Select(_ => random.NextSingle() * 2 - 1.5f).ToArray();
-        Vector3[] points = reals.Chunk(3).Select(three => new Vector3(three)).ToArray();
-        Body[] bodies = points.Select(point => new Body { Position = point, Mass = 2 }).ToArray();
+    [Kernel]
+    public static long Vector3Attract() => Rounded(Attract(bodies));
 
-        (string Name, Func<float> Run)[] kernels =
-        [
-            ("vector3-attract", () => Attract(bodies)),
-            ("vector3-reflect", () => Reflect(points)),
-            ("matrix-transform", () => Transform(points, Matrix4x4.CreateRotationX(0.01f))),
-            ("quaternion-rotate", () => Rotate(points, Quaternion.CreateFromYawPitchRoll(0.1f, 0.2f, 0.3f))),
-            ("vector-mandelbrot", () => Mandelbrot(reals)),
-            ("vector-exponentials", () => Exponentials(reals)),
-        ];
-        foreach (var (name, run) in kernels.Where(kernel => names.Length == 0 || names.Contains(kernel.Name)))
-            Time(name, run);
-    }
+    [Kernel]
+    public static long Vector3Reflect() => Rounded(Reflect(points));
+
+    [Kernel]
+    public static long MatrixTransform() => Rounded(Transform(points, Matrix4x4.CreateRotationX(0.01f)));
+
+    [Kernel]
+    public static long QuaternionRotate() => Rounded(Rotate(points, Quaternion.CreateFromYawPitchRoll(0.1f, 0.2f, 0.3f)));
+
+    [Kernel]
+    public static long VectorMandelbrot() => Rounded(Mandelbrot(reals));
+
+    [Kernel]
+    public static long VectorExponentials() => Rounded(Exponentials(reals));
 }
