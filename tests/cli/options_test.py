@@ -16,7 +16,7 @@ class Options(unittest.TestCase):
         return {name: int(count) for name, count in re.findall(r"(\w+): +(\d+)", result.stderr)}
 
     def test_statistics_count_methods_and_collections(self):
-        counts = self.statistics()
+        counts = self.statistics("--no-image")
         self.assertGreater(counts["baseline"], 100)
         self.assertGreater(counts["collector"], 0)
 
@@ -24,8 +24,9 @@ class Options(unittest.TestCase):
         self.assertEqual(self.statistics("--tier=baseline")["optimized"], 0)
 
     def test_the_optimized_tier_is_selected_three_ways(self):
-        for counts in (self.statistics("--tier=optimized"), self.statistics(CLARET_OPTIONS="--tier=optimized"),
-                       self.statistics(DOTNET_TieredCompilation="0")):
+        for counts in (self.statistics("--no-image", "--tier=optimized"),
+                       self.statistics("--no-image", CLARET_OPTIONS="--tier=optimized"),
+                       self.statistics("--no-image", DOTNET_TieredCompilation="0")):
             self.assertGreater(counts["optimized"], counts["baseline"])
 
     def test_stress_collects_all_the_time(self):
