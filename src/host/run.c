@@ -12,6 +12,10 @@
 #include "vm/class_init.h"
 #include "vm/exceptions.h"
 
+#include <stdalign.h>
+
+enum { WIDEST_VECTOR = 64 };
+
 static Module *load_application(const char *path, Error *err)
 {
     Assembly *assembly = binder_load_file(binder_default_context(), path, err);
@@ -101,6 +105,9 @@ bool host_rehearse(const Application *application, Error *err)
 
 void host_run(const Application *application, int argument_count, char **arguments, Error *err)
 {
+    /* CoreLib's vector loops take other paths for other alignments, and a run under stress has to repeat. */
+    alignas(WIDEST_VECTOR) volatile char aligns_the_stack = 0;
+    (void)aligns_the_stack;
     Thread *self = host_start(application, err);
     if (self && host_execute(self, application, argument_count, arguments, err))
         process_exit(self);

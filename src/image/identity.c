@@ -18,7 +18,7 @@ static Map fingerprints;
 uint64_t image_compatibility(void)
 {
     uint64_t hash = hash_combine(hash_string(build_identity), image_fingerprint(core_types.module));
-    hash = hash_combine(hash, cpu_features());
+    hash = hash_combine(hash, cpu_features() & ~CPU_RARE_FEATURES);
     hash = hash_combine(hash, hash_string(jit_skipped_names()));
     hash = hash_combine(hash, options.shadow_stack == SHADOW_STACK_SOFTWARE);
     return hash_combine(hash, options.guard_calls);

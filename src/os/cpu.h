@@ -21,8 +21,17 @@ typedef enum CpuFeature {
  * for one such word is right for that word only. */
 uint64_t cpu_features(void);
 
+#ifndef CPU_RARE_FEATURES
+#define CPU_RARE_FEATURES 0ull
+#endif
+
+/* How often this thread has asked about one of CPU_RARE_FEATURES. Saved code may not depend on those. */
+extern _Thread_local uint32_t cpu_rare_questions;
+
 static inline bool cpu_has(CpuFeature feature)
 {
+    if (CPU_RARE_FEATURES >> feature & 1)
+        cpu_rare_questions++;
     return cpu_features() >> feature & 1;
 }
 

@@ -4,6 +4,7 @@
 #include "base/options.h"
 #include "base/vector.h"
 #include "jit/stress.h"
+#include "os/cpu.h"
 #include "types/names.h"
 #include "vm/cells.h"
 #include "vm/class_init.h"
@@ -83,6 +84,7 @@ static const Code *compile_in(Arena *scratch, JitRequest request, JitResult *res
     StatsTimer timer;
     stats_timer_start(&timer);
     request.is_saved = may_be_saved(&request);
+    uint32_t rare_questions = cpu_rare_questions;
     Mutator *self = &thread_self()->mutator;
     Activity outer = self->activity;
     self->activity = ACTIVITY_COMPILING;
@@ -90,7 +92,7 @@ static const Code *compile_in(Arena *scratch, JitRequest request, JitResult *res
     RUNTIME_EVENT(compilation_started, request.method);
     if (jit_compile(scratch, &request, result, err))
         code = code_heap_install(request.method->loader, &result->code, err);
-    if (code && result->has_linkage && !result->has_stuck_loop)
+    if (code && result->has_linkage && !result->has_stuck_loop && cpu_rare_questions == rare_questions)
         saved_code.keep(code, grade_of(&request), result);
     self->activity = outer;
     int64_t elapsed = stats_timer_stop(&timer);

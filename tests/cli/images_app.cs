@@ -50,6 +50,9 @@ static class Program
         return text;
     }
 
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static bool HasRareExtension() => System.Runtime.Intrinsics.X86.Pclmulqdq.V256.IsSupported;
+
     static bool HasIcu() => File.ReadAllText("/proc/self/maps").Contains("libicuuc");
 
     // Reading the list through reflection, unlike GetSources, does not ask for the sources.
@@ -79,6 +82,9 @@ static class Program
                 return;
             case "recurse":
                 Console.WriteLine(Count(arguments.Length > 1 ? long.Parse(arguments[1]) : 150, 0));
+                return;
+            case "rare":
+                Console.WriteLine(HasRareExtension());
                 return;
             case "lazy":
                 Lazy();

@@ -90,6 +90,12 @@ class Staleness:
         self.prepare()
         self.assertEqual(self.check(f"{FIRST} False", "--isa=sse2")[2], 0)
 
+    def test_rare_extensions_may_differ(self):
+        self.prepare()
+        self.assertRegex(self.claret(self.app, "rare").stdout, "^(True|False)$")
+        self.assertGreater(self.check(FIRST, DOTNET_EnableVAES="0")[2], 0)
+        self.check("False", arguments=["rare"], DOTNET_EnableVAES="0")
+
     def test_being_in_an_image_loads_nothing(self):
         self.prepare()
         self.check("False", arguments=["loaded"])

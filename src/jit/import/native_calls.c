@@ -71,6 +71,7 @@ static void add_struct(Importer *im, ArgumentList *list, Value value)
         return;
     }
     Place buffer = new_register_buffer(im, classes);
+    build_zero_block(im, buffer, buffer.local->shape); /* C sees the padding */
     value_store(im, buffer, value.type, value);
     for (uint32_t i = 0; i < classes.count; i++)
         arguments_add_scalar(im, list, build_load(im, place_plus(buffer, i * classes.stride), classes.types[i]));
