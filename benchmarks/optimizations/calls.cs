@@ -26,9 +26,13 @@ static class Calls
     static class Settings
     {
         public static readonly int Buckets = int.Parse("37");
-        public static int Bias;
+    }
 
-        static Settings() => Bias = 3;
+    static class Bias<T>
+    {
+        public static int Value;
+
+        static Bias() => Value = typeof(T).Name.Length;
     }
 
     static Item[] items = [.. Numbers.Select((pages, i) => i % 500 == 250 ? new Pen() : (Item)new Book(pages))];
@@ -111,7 +115,8 @@ static class Calls
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]
-    static int Biased(int value) => value + Settings.Bias;
+    static int Biased(int value) =>
+        value + Bias<byte>.Value + Bias<short>.Value + Bias<int>.Value + Bias<long>.Value + Bias<char>.Value;
 
     [Kernel("initialized")]
     public static long StaticOfInitializedClass()
