@@ -24,6 +24,9 @@ typedef struct Search {
     Thread *self;
     Handle exception;
     bool is_announced;
+    bool has_passed_finally;
+    StackWalk walk;
+    const Handler *found; /* in the walk's frame, or null */
     uint32_t unsaved_count;
     LowPointer unsaved[TRACE_BATCH]; /* frames that are not yet in the exception's trace */
 } Search;
@@ -67,6 +70,12 @@ static _Noreturn void enter_handler(Thread *self, const StackWalk *walk, const H
     resume(self, code->start + handler->entry, walk->frame, stack_pointer, exception, token);
 }
 
+static _Noreturn void enter_catch(Thread *self, const StackWalk *walk, const Handler *handler, Object *exception)
+{
+    note_catch(walk->frame);
+    enter_handler(self, walk, handler, exception_as_seen_by(walk->code->method, exception), 0);
+}
+
 /* The second pass, as far as the next finally or the target. */
 static _Noreturn void unwind(Thread *self, Object *exception, UnwindToken token)
 {
@@ -76,10 +85,8 @@ static _Noreturn void unwind(Thread *self, Object *exception, UnwindToken token)
             const Handler *handler = &walk.code->handlers[index];
             if (handler->kind == HANDLER_FINALLY)
                 enter_handler(self, &walk, handler, exception, token);
-            if (make_token(walk.frame, index) != token)
-                continue;
-            note_catch(walk.frame);
-            enter_handler(self, &walk, handler, exception_as_seen_by(walk.code->method, exception), 0);
+            if (make_token(walk.frame, index) == token)
+                enter_catch(self, &walk, handler, exception);
         }
     }
     ASSERT(token == TOKEN_BOUNDARY);
@@ -139,14 +146,19 @@ static bool accepts(Search *search, const StackWalk *walk, const Handler *handle
 /* The first pass. */
 static UnwindToken find_handler(Search *search, bool skip_first_frame)
 {
-    for (StackWalk walk = stack_walk_open(search->self); stack_walk_next(&walk) && walk.code;) {
-        if (!skip_first_frame && !walk.is_replaced)
-            record_frame(search, walk.pc);
+    StackWalk *walk = &search->walk;
+    for (*walk = stack_walk_open(search->self); stack_walk_next(walk) && walk->code;) {
+        if (!skip_first_frame && !walk->is_replaced)
+            record_frame(search, walk->pc);
         skip_first_frame = false;
         announce_once(search);
-        for (unsigned index = innermost_handler(&walk); index != NO_HANDLER; index = walk.code->handlers[index].outer) {
-            if (accepts(search, &walk, &walk.code->handlers[index]))
-                return make_token(walk.frame, index);
+        for (unsigned index = innermost_handler(walk); index != NO_HANDLER; index = walk->code->handlers[index].outer) {
+            const Handler *handler = &walk->code->handlers[index];
+            search->has_passed_finally |= handler->kind == HANDLER_FINALLY;
+            if (accepts(search, walk, handler)) {
+                search->found = handler;
+                return make_token(walk->frame, index);
+            }
         }
     }
     return TOKEN_BOUNDARY;
@@ -161,6 +173,8 @@ static _Noreturn void dispatch(Thread *self, Object *thrown, ThrowKind kind)
     search.self = self;
     search.exception = gc_root(self, exception_wrap(self, thrown));
     search.is_announced = kind == THROW_CONTINUED;
+    search.has_passed_finally = false;
+    search.found = NULL;
     search.unsaved_count = 0;
     if (kind != THROW_CONTINUED) {
         atomic_fetch_add_explicit(&thrown_count, 1, memory_order_relaxed);
@@ -179,6 +193,8 @@ static _Noreturn void dispatch(Thread *self, Object *thrown, ThrowKind kind)
 
     Object *exception = handle_get(search.exception);
     gc_scope_close(self, scope);
+    if (search.found && !search.has_passed_finally) /* the second pass would have nothing to do */
+        enter_catch(self, &search.walk, search.found, exception);
     uintptr_t last_frame = token == TOKEN_BOUNDARY ? (uintptr_t)self->boundary->frame : token >> TOKEN_HANDLER_BITS;
     unwinding_to = MAX(unwinding_to, last_frame);
     unwind(self, exception, token);

@@ -1,5 +1,5 @@
-// What optimized code does without a call (casts by table, the first dispatch probe, thin locks and identity hashes)
-// agrees with the general paths.
+// The short cuts (casts by table, the first dispatch probe, thin locks, identity hashes and strings marshalled on the
+// stack) agree with the general paths.
 using System;
 using System.Collections;
 using System.Collections.Generic;
@@ -131,10 +131,21 @@ static class Program
         Show(total);
     }
 
+    [DllImport("libc.so.6")]
+    static extern nint strlen(string text);
+
+    // Short arguments are built on the stack, and each of these characters takes the most bytes that one can.
+    static void Strings()
+    {
+        foreach (int length in (int[])[0, 1, 256, 257, 100000])
+            Show(strlen(new string('\u20AC', length)));
+    }
+
     static void Main()
     {
         Casts();
         Dispatch();
         Locks();
+        Strings();
     }
 }

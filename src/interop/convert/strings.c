@@ -3,10 +3,7 @@
 
 #include "interop/convert/known.def"
 
-enum { NO_BEST_FIT_FLAGS = 0, UTF8_BYTES_PER_CHAR = 3, TERMINATOR_BYTES = 4 };
-
-const Converter convert_utf8 = {
-    .to_native_method = &METHOD_TO_UTF8, .to_managed_method = &METHOD_FROM_UTF8, .release_method = &METHOD_FREE_MEMORY};
+enum { NO_BEST_FIT_FLAGS = 0, UTF8_BYTES_PER_CHAR = 3, TERMINATOR_BYTES = 4, LONGEST_ON_STACK = 256 };
 
 /* Such a string would be pinned, and so be written to. */
 static bool complete_utf16(Conversion *conversion, Error *err)
@@ -49,6 +46,63 @@ static void load_length(Site *site, IlOpcode operation, int32_t operand)
     il_load_int(site->il, operand);
     il_op(site->il, operation);
 }
+
+static IlLocal stack_buffer(Site *site)
+{
+    return site_local(site, 0, type_primitive(ELEMENT_I));
+}
+
+/* An argument lasts only for the call, so a short one needs no malloc. Falls through for other strings. */
+static void try_utf8_on_stack(Site *site, IlLabel done)
+{
+    IlLabel declined = il_new_label(site->il);
+    site_load_managed(site);
+    il_branch(site->il, IL_BRFALSE, declined);
+    load_length(site, IL_CGT, LONGEST_ON_STACK);
+    il_branch(site->il, IL_BRTRUE, declined);
+    load_length(site, IL_MUL, UTF8_BYTES_PER_CHAR);
+    il_load_int(site->il, UTF8_BYTES_PER_CHAR + TERMINATOR_BYTES);
+    il_op(site->il, IL_ADD);
+    il_op(site->il, IL_LOCALLOC);
+    il_store(site->il, stack_buffer(site));
+    site_begin_native(site);
+    il_load_int(site->il, NO_BEST_FIT_FLAGS);
+    site_load_managed(site);
+    il_load(site->il, stack_buffer(site));
+    site_call(site, &METHOD_TO_UTF8_BUFFER);
+    site_store_native(site);
+    il_branch(site->il, IL_BR, done);
+    il_mark(site->il, declined);
+}
+
+static void utf8_to_native(Site *site)
+{
+    IlLabel done = il_new_label(site->il);
+    if (conversion_is_plain_argument(site->conversion))
+        try_utf8_on_stack(site, done);
+    site_begin_native(site);
+    site_load_managed(site);
+    site_call(site, &METHOD_TO_UTF8);
+    site_store_native(site);
+    il_mark(site->il, done);
+}
+
+static void utf8_release_native(Site *site)
+{
+    IlLabel done = il_new_label(site->il);
+    if (conversion_is_plain_argument(site->conversion)) {
+        il_load(site->il, stack_buffer(site));
+        il_branch(site->il, IL_BRTRUE, done);
+    }
+    site_free_memory(site);
+    site_begin_native(site);
+    il_load_pointer(site->il, NULL);
+    site_store_native(site);
+    il_mark(site->il, done);
+}
+
+const Converter convert_utf8 = {
+    .to_native = utf8_to_native, .to_managed_method = &METHOD_FROM_UTF8, .release_native = utf8_release_native};
 
 static void bstr_to_native(Site *site)
 {

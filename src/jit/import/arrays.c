@@ -1,5 +1,5 @@
 /* Vectors, and the methods that the runtime gives arrays of any rank. */
-#include "jit/import/importer.h"
+#include "jit/import/lookups.h"
 #include "types/known.h"
 
 #include "jit/import/known.def"
@@ -113,8 +113,11 @@ static void lower_store_check(Importer *im, IrInst *array, IrInst *value)
     Join passed = {0};
     pass_if(im, &passed, value, build_integer(im, TY_REF, 0), 0.05f);
     IrInst *element = load_element_handle(im, array);
-    pass_if(im, &passed, build_header_read(im, IR_TYPE_OF, value), element, 0.7f);
+    IrInst *stored = build_header_read(im, IR_TYPE_OF, value);
+    pass_if(im, &passed, stored, element, 0.7f);
     pass_if(im, &passed, element, build_compared_type(im, TY_I64, core_types.object), 0.7f);
+    if (im->frequency > 0)
+        pass_if(im, &passed, lookup_cast(im, stored, element), build_integer(im, TY_I64, CAST_ANSWER_YES), 0.99f);
     Value arguments[] = {value_scalar(value, NULL), value_scalar(array, NULL)};
     lower_known_call(im, known_method(&METHOD_ARRAY_TYPE_CHECK), arguments);
     join_arrive(im, &passed, (Value){0});

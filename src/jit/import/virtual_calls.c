@@ -12,7 +12,6 @@ enum { MOST_GUARDS = 3 };
 
 static const float LEAST_GUARDED_SHARE = 0.24f;
 static const float LEAST_GUARDED_FREQUENCY = 0.05f;
-static const float LEAST_PROBED_FREQUENCY = 0.05f; /* below it, the shared stub's smaller call is better */
 
 /* Null if the running code has to find out, which it does by throwing. */
 static Method *find_target(Importer *im, Type *receiver, Method *declared)
@@ -85,15 +84,16 @@ static Method *known_target(Importer *im, const Call *call)
     return is_of_class && closes_slot(im, target, declared) ? target : NULL;
 }
 
-/* `frequency` is that of calls that get this far. */
-static void call_by_dispatch(Importer *im, const Call *call, IrInst *table, float frequency)
+/* A guard that the profile never saw fail may fail all through the program's next phase. So the call behind it probes
+ * for itself too: the stub's one jump, which all calls share, is hard to predict. */
+static void call_by_dispatch(Importer *im, const Call *call, IrInst *table)
 {
     Method *method = call->method;
     uint32_t slot;
     if (type_is_interface(method->owner) || method->argument_count) {
         IrInst *cell =
             build_pointer(im, REFER(im, REFERENCE_DISPATCH_CELL, method, 0, jit_runtime->dispatch_cell(method)));
-        if (im->optimizing && frequency >= LEAST_PROBED_FREQUENCY)
+        if (im->optimizing && im->frequency > 0)
             cell = lookup_dispatch(im, table, cell);
         lower_managed_call(im, call, cell);
     } else if (method_slot(method, &slot, im->err)) {
@@ -181,7 +181,7 @@ void lower_virtual_call(Importer *im, Call *call)
         refer_to_type(im, REFERENCE_NAMED_TYPE, exact.type);
         guards_add(im, &guards, table, guards.targets[i], call, target, exact);
     }
-    call_by_dispatch(im, call, table, guards.frequency * guards.remaining);
+    call_by_dispatch(im, call, table);
     guards_close(im, &guards);
 }
 
