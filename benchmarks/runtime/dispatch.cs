@@ -53,6 +53,17 @@ static class Dispatch
         return sum;
     }
 
+    static int One() => 1;
+
+    [Kernel(Operations = Count)]
+    public static long DelegateToStaticMethod()
+    {
+        long sum = 0;
+        for (int index = 0; index < Count; index++)
+            sum += (function = new Func<int>(One)) == null ? 0 : 1;
+        return sum;
+    }
+
     [Kernel(Operations = Count)]
     public static long DelegateToVirtualMethod()
     {

@@ -135,6 +135,11 @@ static const void *statics(const Request *request)
     return jit_runtime->statics(request->type, request->err);
 }
 
+static const void *open_thunk(const Request *request)
+{
+    return loaded_type(request) ? jit_runtime->open_thunk(request->type, request->err) : NULL;
+}
+
 static const void *field_data(const Request *request)
 {
     return field_rva_data(request->field, request->err);
@@ -276,6 +281,7 @@ static Resolver *const resolvers[SYMBOL_KIND_COUNT] = {
     [REFERENCE_TYPE_STATE] = type_state,
     [REFERENCE_TYPE_OBJECT] = type_object,
     [REFERENCE_STATICS] = statics,
+    [REFERENCE_OPEN_THUNK] = open_thunk,
     [REFERENCE_FIELD] = subject_itself,
     [REFERENCE_FIELD_DATA] = field_data,
     [REFERENCE_METHOD] = subject_itself,

@@ -34,6 +34,8 @@ typedef struct JitRuntime {
     bool (*method_source)(Method *method, MethodSource *source, Error *err);
     Cell *(*method_cell)(Method *method);   /* for a struct's method, `this` is a byref */
     Cell *(*dispatch_cell)(Method *method); /* for an interface method or a generic virtual one */
+    /* What a delegate of this type calls when its method is static and takes all the arguments. */
+    Cell *(*open_thunk)(Type *delegate, Error *err);
     bool (*is_compiled)(Method *method);
     /* The address that native code calls for an [UnmanagedCallersOnly] method. */
     const void *(*native_entry)(Method *method, Error *err);

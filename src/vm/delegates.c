@@ -99,13 +99,32 @@ static Method *multicast_thunk(Method *invoke, Type *list_type)
 Cell *delegate_multicast_thunk(Type *type, Error *err)
 {
     Method *invoke = delegate_invoke_method(type, err);
-    Type *list_type = invoke ? type_vector_of(core_types.object, err) : NULL;
-    if (!list_type)
+    if (!invoke)
         return NULL;
     Method *thunk = method_stub(invoke, METHOD_STUB_MULTICAST_THUNK);
+    if (thunk)
+        return method_cell(thunk);
+    Type *list_type = type_vector_of(core_types.object, err);
+    if (!list_type)
+        return NULL;
+    return method_cell(method_publish_stub(invoke, METHOD_STUB_MULTICAST_THUNK, multicast_thunk(invoke, list_type)));
+}
+
+static Cell *forwarding_thunk(Type *type, bool dispatches, Error *err)
+{
+    Method *invoke = delegate_invoke_method(type, err);
+    if (!invoke)
+        return NULL;
+    MethodStub kind = dispatches ? METHOD_STUB_VIRTUAL_THUNK : METHOD_STUB_OPEN_THUNK;
+    Method *thunk = method_stub(invoke, kind);
     if (!thunk)
-        thunk = method_publish_stub(invoke, METHOD_STUB_MULTICAST_THUNK, multicast_thunk(invoke, list_type));
+        thunk = method_publish_stub(invoke, kind, dispatches ? virtual_thunk(invoke) : open_thunk(invoke));
     return method_cell(thunk);
+}
+
+Cell *delegate_open_thunk(Type *type, Error *err)
+{
+    return forwarding_thunk(type, false, err);
 }
 
 Method *delegate_runtime_body(Method *method, Error *err)
@@ -156,17 +175,13 @@ bool delegate_bind_closed(Handle delegate, Handle target, Method *method, Error 
 
 bool delegate_bind_open(Handle delegate, Method *method, Error *err)
 {
-    Method *invoke = delegate_invoke_method(type_of(handle_get(delegate)), err);
-    if (!invoke || !method_prepare_call(method, err))
-        return false;
     bool dispatches = needs_dispatch(method);
-    MethodStub kind = dispatches ? METHOD_STUB_VIRTUAL_THUNK : METHOD_STUB_OPEN_THUNK;
-    Method *thunk = method_stub(invoke, kind);
-    if (!thunk)
-        thunk = method_publish_stub(invoke, kind, dispatches ? virtual_thunk(invoke) : open_thunk(invoke));
+    Cell *thunk = forwarding_thunk(type_of(handle_get(delegate)), dispatches, err);
+    if (!thunk || !method_prepare_call(method, err))
+        return false;
     Cell *callee = dispatches ? method_dispatch_cell(method) : method_cell(method);
     Object *object = handle_get(delegate);
-    fill(object, object, method_cell(thunk), callee, dispatches ? (intptr_t)method : 0);
+    fill(object, object, thunk, callee, dispatches ? (intptr_t)method : 0);
     return true;
 }
 

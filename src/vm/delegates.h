@@ -36,7 +36,8 @@ const void *delegate_native_function(const Object *delegate);
 /* The method that it calls; for a multicast or native one, its own Invoke. */
 MAY_GC Method *delegate_method(const Object *delegate, Error *err);
 
-/* What a multicast delegate of this type has in `_methodPtr`. */
+/* What an open and a multicast delegate of this type have in `_methodPtr`. These work in either mode. */
+MAY_GC Cell *delegate_open_thunk(Type *type, Error *err);
 MAY_GC Cell *delegate_multicast_thunk(Type *type, Error *err);
 
 /* The stand-in for a method of a delegate type that the runtime must implement. */

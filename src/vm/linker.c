@@ -6,6 +6,7 @@
 #include "vm/cells.h"
 #include "vm/class_init.h"
 #include "vm/code_heap.h"
+#include "vm/delegates.h"
 #include "vm/dispatch.h"
 #include "vm/exceptions.h"
 #include "vm/literals.h"
@@ -82,6 +83,7 @@ static const JitRuntime runtime = {
     .method_source = linker_method_source,
     .method_cell = method_cell,
     .dispatch_cell = method_dispatch_cell,
+    .open_thunk = delegate_open_thunk,
     .is_compiled = is_compiled,
     .is_module_ready = linker_module_is_ready,
     .native_entry = native_entry,

@@ -1,5 +1,5 @@
-// The short cuts (casts by table, the first dispatch probe, thin locks, identity hashes and strings marshalled on the
-// stack) agree with the general paths.
+// The short cuts agree with the general paths: casts by table, the first dispatch probe, thin locks, identity hashes,
+// nullable boxes, delegates to static methods, and strings marshalled on the stack.
 using System;
 using System.Collections;
 using System.Collections.Generic;
@@ -131,6 +131,35 @@ static class Program
         Show(total);
     }
 
+    [MethodImpl(Optimized)]
+    static object Box<T>(T value) => value;
+
+    static void Nullables()
+    {
+        Show((Cast<byte?>((byte)200), Cast<long?>(null), Cast<(string, int)?>(("a", 1)), Cast<Guid?>(Guid.Empty)));
+        Show(Cast<(string, long, long, long, string)?>(("a", 1L, 2L, 3L, "b")));
+        Try(() => Cast<int?>(1L));
+        Try(() => Cast<int?>(DayOfWeek.Monday));
+        Show((Box<short?>(-5), Box<double?>(null), Box<(string, int)?>(("a", 1)), Box<DayOfWeek?>(0).GetType()));
+        Show(Box<(string, long, long, long, string)?>(("a", 1, 2, 3, "b")));
+    }
+
+    static int Measure(this string text) => text?.Length ?? -1;
+
+    [MethodImpl(Optimized)]
+    static Func<string, int> Open() => new(Measure);
+
+    [MethodImpl(Optimized)]
+    static Func<int> Closed(string text) => text.Measure;
+
+    static void Delegates()
+    {
+        Show((Open()("four"), Open().Target, Open().Method.Name, Open() == Open()));
+        Show(Open().Equals(Open().Method.CreateDelegate<Func<string, int>>()));
+        Show(((Open() + Open()) - Open())("three"));
+        Show((Closed("ab")(), Closed(null)(), Closed("ab").Target, Closed("ab").Method.Name));
+    }
+
     [DllImport("libc.so.6")]
     static extern nint strlen(string text);
 
@@ -146,6 +175,8 @@ static class Program
         Casts();
         Dispatch();
         Locks();
+        Nullables();
+        Delegates();
         Strings();
     }
 }

@@ -35,13 +35,33 @@ Value lazy_type_object(Type *type)
     return (Value){.kind = VALUE_TYPE_OBJECT, .named_type = type};
 }
 
+/* The type is fully loaded. Its first byte says whether it has a value. */
+static Place nullable_value(Place nullable, const Type *type)
+{
+    return place_plus(nullable, type->table.nullable.offset);
+}
+
+static Value expand_box_nullable(Importer *im, Place source, Type *type)
+{
+    Type *held = type_nullable_argument(type);
+    Join join = {.type = core_types.object};
+    IrBlock *is_empty = block_guard(im, IR_NE, build_load(im, source, TY_U8), build_integer(im, TY_I32, 0), 0.7f);
+    join_arrive(im, &join, lower_box(im, value_load(im, nullable_value(source, type), held), held));
+    block_begin(im, is_empty);
+    join_arrive(im, &join, value_scalar(build_integer(im, TY_REF, 0), NULL));
+    return join_finish(im, &join);
+}
+
 static Value box_nullable(Importer *im, Value value, Type *type)
 {
+    IrInst *handle = lower_type_handle(im, type);
+    if (im->optimizing && !im->failed)
+        return expand_box_nullable(im, value_spill(im, value, type), type);
     if (!jit_runtime->prepare_instances(type_nullable_argument(type), im->err))
         fail(im);
     refer(im, REFERENCE_NEW_TYPE, type_nullable_argument(type), 0, (Bytes){0});
     IrInst *address = build_address(im, value_spill(im, value, type));
-    Value arguments[] = {value_scalar(lower_type_handle(im, type), NULL), value_scalar(address, NULL)};
+    Value arguments[] = {value_scalar(handle, NULL), value_scalar(address, NULL)};
     lower_known_call(im, known_method(&METHOD_BOX_NULLABLE), arguments);
     return pop(im);
 }
@@ -124,12 +144,39 @@ IrInst *lower_null_test(Importer *im, Value value)
                            value.kind == VALUE_SCALAR && !ir_is_float(value.inst->type) ? value.inst->type : TY_I32);
 }
 
-static Place unbox_nullable(Importer *im, Value object, Type *type)
+static Place call_unbox_nullable(Importer *im, Value object, Type *type)
 {
     Place result = place_of_local(ir_new_local(im->function, require_shape(im, type), 0));
     Value arguments[] = {value_scalar(build_address(im, result), NULL), value_scalar(lower_type_handle(im, type), NULL),
                          object};
     lower_known_call(im, known_method(&METHOD_UNBOX_NULLABLE), arguments);
+    return result;
+}
+
+static Place unbox_nullable(Importer *im, Value object, Type *type)
+{
+    lower_type_handle(im, type);
+    if (!im->optimizing || im->failed)
+        return call_unbox_nullable(im, object, type);
+    Type *held = type_nullable_argument(type);
+    object = value_as(im, object, core_types.object);
+    Place result = place_of_local(ir_new_local(im->function, require_shape(im, type), 0));
+    lower_default(im, result, type);
+    Join filled = {0};
+    IrBlock *is_null = block_guard(im, IR_NE, object.inst, build_integer(im, TY_REF, 0), 0.7f);
+    IrInst *table = build_header_read(im, IR_TYPE_OF, object.inst);
+    IrBlock *other = block_guard(im, IR_EQ, table, build_compared_type(im, TY_I64, held), 0.999f);
+    build_store(im, result, TY_U8, build_integer(im, TY_I32, true));
+    value_store(im, nullable_value(result, type), held,
+                value_load(im, place_in(object.inst, OBJECT_DATA_OFFSET), held));
+    join_arrive(im, &filled, (Value){0});
+    block_begin(im, is_null);
+    join_arrive(im, &filled, (Value){0});
+    block_begin(im, other);
+    other->flags |= BLOCK_COLD;
+    value_store(im, result, type, value_load(im, call_unbox_nullable(im, object, type), type));
+    join_arrive(im, &filled, (Value){0});
+    join_finish(im, &filled);
     return result;
 }
 

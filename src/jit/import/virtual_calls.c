@@ -226,14 +226,44 @@ void lower_delegate_call(Importer *im, Call *call)
     guards_close(im, &guards);
 }
 
+/* Only where it may run often: an open delegate needs its type's thunk to be made. */
+static bool init_static_delegate(Importer *im, const Call *constructor, uint32_t parameter_count)
+{
+    Value function = constructor->arguments[2];
+    Method *method = function.named_method;
+    if (!im->optimizing || im->frequency == 0 || im->failed || loader_is_collectible(method->loader) ||
+        function.inst->op != IR_POINTER || function.inst->integer != (intptr_t)jit_runtime->method_cell(method))
+        return false;
+    IrInst *delegate = constructor->arguments[0].inst;
+    IrInst *target = delegate;
+    IrInst *cell = function.inst;
+    if (method_parameter_count(method) == parameter_count) {
+        Type *type = constructor->method->owner;
+        Cell *thunk = jit_runtime->open_thunk(type, im->err);
+        error_clear(im->err);
+        if (!thunk)
+            return false;
+        cell = build_pointer(im, REFER(im, REFERENCE_OPEN_THUNK, type, 0, thunk));
+        build_store(im, delegate_field(delegate, &FIELD_DELEGATE_AUXILIARY), TY_I64, function.inst);
+    } else {
+        target = value_as_scalar(im, constructor->arguments[1], TY_REF);
+    }
+    build_store(im, delegate_field(delegate, &FIELD_DELEGATE_TARGET), TY_REF, target);
+    build_store(im, delegate_field(delegate, &FIELD_DELEGATE_CELL), TY_I64, cell);
+    return true;
+}
+
 bool init_closed_delegate(Importer *im, const Call *constructor)
 {
     const Method *invoke = type_find_method(constructor->method->owner, "Invoke", -1);
     if (!invoke || constructor->count != 3)
         return false;
     Value function = constructor->arguments[2];
-    if (function.kind != VALUE_SCALAR || function.inst->type != TY_I64 ||
-        !is_closed_instance(function.named_method, method_parameter_count(invoke)))
+    if (function.kind != VALUE_SCALAR || function.inst->type != TY_I64 || !function.named_method)
+        return false;
+    if (function.named_method->kind == METHOD_KIND_DEFINED && method_is_static(function.named_method))
+        return init_static_delegate(im, constructor, method_parameter_count(invoke));
+    if (!is_closed_instance(function.named_method, method_parameter_count(invoke)))
         return false;
     if (function.named_method->loader != function.named_method->owner->loader) /* the target does not keep it alive */
         return false;
