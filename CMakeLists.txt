@@ -83,7 +83,9 @@ add_custom_command(TARGET libclaret POST_BUILD VERBATIM
 
 add_custom_command(OUTPUT ${SUPPORT_FOLDER}/framework.image DEPENDS claret share/warm-up.cs tools/make-framework-image
     COMMAND ${PROJECT_SOURCE_DIR}/tools/make-framework-image $<TARGET_FILE:claret> ${SUPPORT_FOLDER}/framework.image)
-add_custom_target(framework-image ALL DEPENDS ${SUPPORT_FOLDER}/framework.image)
+if(NOT CMAKE_CROSSCOMPILING)
+    add_custom_target(framework-image ALL DEPENDS ${SUPPORT_FOLDER}/framework.image)
+endif()
 
 include(packaging/install.cmake)
 

@@ -1,13 +1,16 @@
 # The everyday commands. CMake and Ninja do the work.
 BUILD ?= build
 PREFIX ?= /usr/local
-CTEST = ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel $$(nproc)
+CTEST_IN = ctest --test-dir $(1) --output-on-failure --no-tests=error --parallel $$(nproc)
+CTEST = $(call CTEST_IN,$(BUILD))
 SANITIZED = $(BUILD)-sanitized
+ARM64 = $(BUILD)-arm64
 FUZZ_SECONDS ?= 60
 # The SDK is looked for when a command runs, since an earlier command may have installed it.
 WITH_SDK = DOTNET_ROOT="$$(tools/find-dotnet)"
 
 .PHONY: all install packages demo bench test unit-test test-programs sanitized-test fuzz sanitized-programs lint clean
+.PHONY: arm64 test-arm64 test-arm64-short
 .NOTPARALLEL:
 
 all: $(BUILD)/build.ninja
@@ -53,6 +56,24 @@ sanitized-test: sanitized-programs
 	$(WITH_SDK) ASAN_OPTIONS=detect_leaks=0 ctest --test-dir $(SANITIZED) --output-on-failure --no-tests=error \
 		--parallel $$(nproc) --tests-regex '^(unit|fuzz)/'
 
+# claret for arm64, cross-compiled, and the tests that can run under an emulator.
+arm64:
+	tools/install-dependencies arm64
+	tools/install-arm64 $(ARM64)/root
+	$(WITH_SDK) cmake -S . -B $(ARM64) -G Ninja -DCMAKE_TOOLCHAIN_FILE=$(CURDIR)/cmake/arm64.cmake \
+		-DARM64_ROOT=$(abspath $(ARM64)/root) -DCMAKE_BUILD_TYPE=Emulated -DCMAKE_C_FLAGS=-O1
+	$(WITH_SDK) cmake --build $(ARM64) --target claret
+
+test-arm64: arm64
+	$(WITH_SDK) cmake --build $(ARM64) --target test-programs
+	$(WITH_SDK) $(call CTEST_IN,$(ARM64))
+
+# What CI has time for: the instructions, the barriers, random code, and a few programs.
+test-arm64-short: arm64
+	$(WITH_SDK) cmake --build $(ARM64) --target irtool print_rows jit_differential_test
+	$(WITH_SDK) $(call CTEST_IN,$(ARM64)) \
+		--tests-regex '^(arm64/rows_test|jit/arm64/.*|unit/jit/differential_test|programs/(faults|native-calls))$$'
+
 # Each of FUZZ_TARGETS, or all, for FUZZ_SECONDS. The test programs are the seeds.
 fuzz: all sanitized-programs
 	$(WITH_SDK) tests/tools/run_programs.py --build $(BUILD) --mode baseline
@@ -70,4 +91,4 @@ lint: $(BUILD)/build.ninja
 	tools/lint $(BUILD)
 
 clean:
-	rm -rf $(BUILD) $(SANITIZED)
+	rm -rf $(BUILD) $(SANITIZED) $(ARM64)

@@ -1,5 +1,7 @@
 #include "base/options.h"
 
+#include "base/target.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -116,12 +118,18 @@ static bool apply(const Option *option, const char *value, Options *target, Erro
     return true;
 }
 
+static bool suits_target(const Options *target, Error *err)
+{
+    return target->isa == ISA_NATIVE || strcmp(TARGET_NAME, "x64") == 0 ||
+           error_set(err, ERR_ARGUMENT, "--isa names levels of x86-64, and this is " TARGET_NAME);
+}
+
 bool options_parse(Options *target, const char *word, Error *err)
 {
     size_t length = strcspn(word, "=");
     for (const Option *option = table; option != table + COUNT_OF(table); option++) {
         if (equals_prefix(option->name, word, length))
-            return apply(option, word[length] ? word + length + 1 : NULL, target, err);
+            return apply(option, word[length] ? word + length + 1 : NULL, target, err) && suits_target(target, err);
     }
     return error_set(err, ERR_ARGUMENT, "unknown option '%s'", word);
 }

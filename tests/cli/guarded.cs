@@ -176,15 +176,15 @@ static unsafe class Guarded
     // A managed function pointer is the address of a word that holds the code's.
     static byte** CellOf(delegate*<int> function) => (byte**)Opaque((nint)function);
 
-    // The return address is the first word above the local that points into the caller's code.
+    // The return address is the first word above the local that points into the caller's code. It may be signed.
     [MethodImpl(NoInlining)]
     static int Overwrite(byte* caller, bool throws)
     {
         byte* local = null;
         byte** word = (byte**)Opaque((nint)(&local));
-        while (*word <= caller || *word >= caller + 128)
+        while (((ulong)*word << 16 >> 16) - (ulong)caller - 1 >= 255)
             word++;
-        *word = caller + 1;
+        *word = caller + 4;
         return throws ? Throw() : 0;
     }
 
@@ -216,6 +216,9 @@ static unsafe class Guarded
                 break;
             case "native-middle": ((delegate* unmanaged<int>)(getpid + 5))(); break;
             case "native-into-method": ((delegate* unmanaged<int>)middle)(); break;
+            case "callback-into-method":
+                qsort((int*)NativeMemory.AllocZeroed(8), 2, sizeof(int), (delegate* unmanaged<int*, int*, int>)middle);
+                break;
             case "native-data": ((delegate* unmanaged<int>)NativeMemory.AllocZeroed(16))(); break;
             case "native-function": ((delegate* unmanaged<int>)getpid)(); break;
         }

@@ -1,4 +1,5 @@
-"""What the command-line tests share. CLARET_TEST_BUILD names the build folder."""
+"""What the command-line tests share. CLARET_TEST_BUILD names the build folder, and CLARET_TEST_RUNTIME
+another way to start its claret."""
 
 import os
 import subprocess
@@ -11,7 +12,7 @@ sys.path.append(str(TESTS / "tools"))
 import sdk  # noqa: E402
 
 BUILD = Path(os.environ.get("CLARET_TEST_BUILD", TESTS.parent / "build")).resolve()
-CLARET = BUILD / "claret"
+CLARET = Path(os.environ.get("CLARET_TEST_RUNTIME", BUILD / "claret"))
 
 
 def probe():

@@ -1,4 +1,5 @@
 // Math and BitOperations become single instructions where the processor has them, and must still give the same bits.
+// target: x64
 using System;
 using System.Runtime.Intrinsics;
 using System.Runtime.Intrinsics.X86;

@@ -1,5 +1,7 @@
-/* irtool [--pass=a,b | --optimize] FILE: parses each function of an IR file, verifies it, runs the named passes or the
- * whole optimizer, and prints the result. A function that fails is reported in its place, and the exit code is 1. */
+/* irtool [--pass=a,b | --optimize | --emit=TIER] FILE: parses each function of an IR file, verifies it, runs the named
+ * passes, the whole optimizer or the back end, and prints the result.
+ * A function that fails is reported in its place, and the exit code is 1. */
+#include "jit/backend.h"
 #include "jit/ir/text.h"
 #include "jit/opt/opt.h"
 #include "jit/verify/verify.h"
@@ -33,10 +35,35 @@ static bool transform(IrFunction *function, const char *option, Error *err)
     return error_set(err, ERR_ARGUMENT, "unknown option %s", option);
 }
 
+static bool emit(Text *text, IrFunction *function, Tier tier, Error *err)
+{
+    static const void *slots[HELPER_COUNT];
+    helper_table = slots;
+    function->tier = tier;
+    Code code = {0};
+    if (!ir_verify(function, err) || !backend_generate(function, &code, NULL, err))
+        return false;
+    text_format(text, "; %s\n", function->name);
+    backend_print(text, &code);
+    return true;
+}
+
+static bool process(Text *text, IrFunction *function, const char *option, Error *err)
+{
+    if (option && strcmp(option, "--emit=baseline") == 0)
+        return emit(text, function, TIER_BASELINE, err);
+    if (option && strcmp(option, "--emit=optimized") == 0)
+        return emit(text, function, TIER_OPTIMIZED, err);
+    if (!transform(function, option, err))
+        return false;
+    ir_print(text, function);
+    return true;
+}
+
 int main(int argc, char **argv)
 {
     if (argc < 2 || argc > 3) {
-        fputs("usage: irtool [--pass=a,b | --optimize] FILE\n", stderr);
+        fputs("usage: irtool [--pass=a,b | --optimize | --emit=baseline|optimized] FILE\n", stderr);
         return 2;
     }
     Arena arena = arena_open();
@@ -51,9 +78,7 @@ int main(int argc, char **argv)
         Text text = {.arena = &arena};
         IrFunction *function = ir_parse(&arena, &cursor, &err);
         can_continue = function != NULL;
-        if (function && transform(function, argc == 3 ? argv[1] : NULL, &err)) {
-            ir_print(&text, function);
-        } else {
+        if (!function || !process(&text, function, argc == 3 ? argv[1] : NULL, &err)) {
             text_format(&text, "error: %s\n", err.message);
             status = 1;
         }

@@ -9,6 +9,7 @@ Comments at the start of a line in a program direct the run:
   // build: debug     compile without optimization
   // stress: yes      small enough to run with a collection at every allocation
   // stock: REASON    why the stock runtime is no oracle for it
+  // target: x64      CTest runs it only in a build for that processor
 """
 
 import argparse

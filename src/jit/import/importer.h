@@ -147,6 +147,7 @@ typedef struct Prefixes {
     Type *constrained;
     bool is_tail;
     bool is_volatile;
+    bool is_unaligned;
     bool is_readonly;
 } Prefixes;
 

@@ -270,6 +270,7 @@ static bool import_prefix(Importer *im, IlOpcode opcode)
 {
     im->prefixes.is_tail |= opcode == IL_TAIL;
     im->prefixes.is_volatile |= opcode == IL_VOLATILE;
+    im->prefixes.is_unaligned |= opcode == IL_UNALIGNED;
     im->prefixes.is_readonly |= opcode == IL_READONLY;
     return opcode == IL_TAIL || opcode == IL_VOLATILE || opcode == IL_READONLY || opcode == IL_UNALIGNED ||
            opcode == IL_NO;
@@ -281,6 +282,12 @@ void import_instruction(Importer *im, const IlInstruction *instruction)
     IlOperand operand = il_op_info(opcode)->operand;
     if (opcode > 0xFF && import_prefix(im, opcode))
         return;
+    /* An access that acquires or releases may have to be aligned, so this one is plain, between fences. */
+    bool is_fenced = im->prefixes.is_volatile && im->prefixes.is_unaligned;
+    if (is_fenced) {
+        im->prefixes.is_volatile = false;
+        build_leaf(im, IR_FENCE, TY_VOID);
+    }
     if (variable_opcodes[IL_INDEX(opcode)].action)
         import_variable(im, instruction);
     else if (operand == OPERAND_METHOD)
@@ -292,6 +299,8 @@ void import_instruction(Importer *im, const IlInstruction *instruction)
     else if (!import_constant(im, instruction) && !import_control(im, instruction) &&
              !import_arithmetic(im, instruction) && !import_typed_access(im, opcode))
         import_other(im, instruction);
+    if (is_fenced)
+        build_leaf(im, IR_FENCE, TY_VOID);
     if (opcode != IL_CONSTRAINED)
         im->prefixes = (Prefixes){0};
 }

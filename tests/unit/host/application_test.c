@@ -1,3 +1,4 @@
+#include "base/target.h"
 #include "base/text.h"
 #include "host/application.h"
 #include "host/install.h"
@@ -162,10 +163,11 @@ static void the_closest_platform_supplies_the_assets(MAYBE_UNUSED void **state)
                         "'runtimes/win/A.dll': {'rid': 'win', 'assetType': 'runtime'},"
                         "'runtimes/unix/A.dll': {'rid': 'unix', 'assetType': 'runtime'},"
                         "'runtimes/linux/a.so': {'rid': 'linux', 'assetType': 'native'},"
-                        "'runtimes/linux-x64/a.so': {'rid': 'linux-x64', 'assetType': 'native'}}"));
+                        "'runtimes/linux-" TARGET_NAME "/a.so': {'rid': 'linux-" TARGET_NAME
+                        "', 'assetType': 'native'}}"));
     assert_true(resolve());
     assert_true(has_path(&application.trusted_assemblies, "/app/runtimes/unix/A.dll"));
-    assert_true(has_path(&application.native_folders, "/app/runtimes/linux-x64"));
+    assert_true(has_path(&application.native_folders, "/app/runtimes/linux-" TARGET_NAME));
     assert_false(has_path(&application.native_folders, "/app/runtimes/linux"));
     assert_true(has_path(&application.resource_folders, "/app"));
 }
@@ -185,11 +187,11 @@ static void additional_manifests_draw_on_the_store(MAYBE_UNUSED void **state)
     write_file("one.deps.json", manifest("'runtime': {'lib/One.dll': {}}"));
     write_file("more/shared/" BASE_FRAMEWORK "/10.0.3/a.deps.json", manifest("'runtime': {'lib/Two.dll': {}}"));
     write_file("more/shared/" BASE_FRAMEWORK "/10.0.13/a.deps.json", manifest("'runtime': {'lib/New.dll': {}}"));
-    write_file("dotnet/store/x64/net10.0/Lib/1.0/lib/Two.dll", "");
+    write_file("dotnet/store/" TARGET_NAME "/net10.0/Lib/1.0/lib/Two.dll", "");
     setenv("DOTNET_ADDITIONAL_DEPS", arena_format(&arena, "%s/one.deps.json:%s/more:/absent.deps.json", root, root), 1);
     assert_true(resolve());
     assert_true(has_path(&application.trusted_assemblies, "/app/One.dll"));
-    assert_true(has_path(&application.trusted_assemblies, "/store/x64/net10.0/Lib/1.0/lib/Two.dll"));
+    assert_true(has_path(&application.trusted_assemblies, "/store/" TARGET_NAME "/net10.0/Lib/1.0/lib/Two.dll"));
     assert_false(has_path(&application.trusted_assemblies, "/New.dll"));
     assert_non_null(strstr(properties_get(&application.properties, "FX_DEPS_FILE"), "/10.0.12/"));
 }

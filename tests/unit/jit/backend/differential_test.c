@@ -30,10 +30,9 @@ static const IrInst **by_il_offset;
 
 static uint64_t *register_at(MachineRegisters *registers, IrLocation location, bool is_result)
 {
-    static const uint8_t results[] = {RAX, RDX, RCX, RSI};
     if (location.place == PLACE_FLOAT)
         return registers->vector[location.index];
-    return &registers->general[is_result ? results[location.index] : argument_register(location.index)];
+    return &registers->general[is_result ? RESULT(location.index) : ARGUMENT(location.index)];
 }
 
 static uint64_t *argument_at(MachineRegisters *registers, uint8_t *stack, IrLocation location)
@@ -45,7 +44,8 @@ static uint64_t *argument_at(MachineRegisters *registers, uint8_t *stack, IrLoca
 static void relocate_slots(const Trap *trap, uint32_t first, uint32_t count)
 {
     for (uint32_t i = first; i < first + count; i++)
-        world_relocate((uintptr_t *)(trap->registers->general[RBP] + frame_slot_offset(machine.code.slots[i])));
+        world_relocate(
+            (uintptr_t *)(trap->registers->general[FRAME_POINTER] + frame_slot_offset(machine.code.slots[i])));
 }
 
 static void collect(const Trap *trap)
@@ -68,7 +68,7 @@ static void collect(const Trap *trap)
 
 static void destroy_registers(MachineRegisters *registers, IrCallKind kind)
 {
-    unsigned kept = 1 << RBP | 1 << R15 | (kind == CALL_LEAF ? 1 << RBX | 1 << R12 | 1 << R13 | 1 << R14 : 0);
+    unsigned kept = 1 << FRAME_POINTER | 1 << THREAD_POINTER | (kind == CALL_LEAF ? KEPT_BY_C : 0);
     memset(registers->vector, RUBBISH, sizeof registers->vector);
     for (unsigned reg = 0; reg < REGISTER_COUNT; reg++) {
         if (!(kept >> reg & 1))
@@ -81,13 +81,13 @@ static void check_call_state(const Trap *trap, const IrCall *call)
     bool is_managed = call->kind == CALL_MANAGED;
     assert_int_equal(trap->kind, is_managed ? TRAP_MANAGED : TRAP_C);
     assert_int_equal(machine.mutator.mode, call->kind == CALL_NATIVE ? MODE_NATIVE : MODE_MANAGED);
-    assert_ptr_equal(machine.mutator.anchor.frame, is_managed ? 0 : trap->registers->general[RBP]);
+    assert_ptr_equal(machine.mutator.anchor.frame, is_managed ? 0 : trap->registers->general[FRAME_POINTER]);
     assert_ptr_equal(machine.mutator.anchor.pc, is_managed ? NULL : machine.code.start + trap->offset);
     assert_int_equal(machine_range(trap->offset).offset, machine_range(trap->offset + 1).offset);
     assert_ptr_equal(trap->stack_arguments + call->stack_bytes,
-                     trap->registers->general[RBP] - machine.code.frame_size);
+                     trap->registers->general[FRAME_POINTER] - machine.code.frame_size);
     if (is_managed && !call->is_linked)
-        assert_ptr_equal(trap->registers->general[R10], machine.cell);
+        assert_ptr_equal(trap->registers->general[CELL_REGISTER_NUMBER], machine.cell);
 }
 
 static void serve_call(Trap *trap)
@@ -122,7 +122,7 @@ static void on_trap(Trap *trap)
         const IrInst *inst = by_il_offset[machine_il_offset(trap->offset)];
         assert_int_equal(machine_range(trap->offset).handler, inst->block->handler);
         collect(trap);
-        trap->registers->general[R11] = world_invent(TY_REF, 0);
+        trap->registers->general[HELPER_REGISTER_NUMBER] = world_invent(TY_REF, 0);
     }
 }
 

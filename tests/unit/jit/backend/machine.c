@@ -1,15 +1,16 @@
 #include "machine.h"
 
+#include "os/context.h"
+
 #include <setjmp.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <ucontext.h>
 
 #include <cmocka.h>
 
-enum { LOW_SIZE = 32 << 20, TRAP_ENTRY_SIZE = 16, RUBBISH = 0xA5 };
+enum { LOW_START = 1 << 30, LOW_SIZE = 32 << 20, TRAP_ENTRY_SIZE = 16, RUBBISH = 0xA5 };
 
 /* What a trap's entry and the call before it have pushed. */
 typedef struct TrapFrame {
@@ -39,8 +40,8 @@ void *machine_allocate_low(size_t size)
 void machine_reset(void)
 {
     if (!low_memory)
-        low_memory =
-            mmap(NULL, LOW_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1, 0);
+        low_memory = mmap((void *)LOW_START, LOW_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC,
+                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
     assert_true(low_memory != MAP_FAILED);
     low_used = 0;
     helper_table = machine_allocate_low(TRAP_COUNT * sizeof *helper_table);
@@ -70,6 +71,7 @@ void machine_compile(IrFunction *function)
         !verify_allocation(function, &machine.journal, &machine.code, &err))
         fail_msg("%s", err.message);
     machine.code.start = memcpy(machine_allocate_low(machine.code.size), machine.code.start, machine.code.size);
+    __builtin___clear_cache((char *)machine.code.start, (char *)machine.code.start + machine.code.size);
     check_tables(&machine.code);
 }
 
@@ -81,7 +83,7 @@ static _Noreturn void end_run(ErrorKind error, const uint8_t *return_address)
 
 static void on_fault(int signal, siginfo_t *info, void *context)
 {
-    const uint8_t *pc = (const uint8_t *)((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
+    const uint8_t *pc = context_read(context).pc;
     if (signal == SIGFPE)
         end_run(ERR_DIVIDE_BY_ZERO, pc + 1);
     bool is_null = info->si_code == SEGV_MAPERR && (uintptr_t)info->si_addr < NULL_GUARD_SIZE;
@@ -94,7 +96,7 @@ uintptr_t machine_trap(MachineRegisters *registers, TrapFrame *frame)
         end_run(machine.mutator.error.kind, machine.mutator.anchor.pc);
     assert_int_equal((uintptr_t)frame->stack_arguments % 16, 0);
     if (frame->kind == HELPER_THROW_KIND)
-        end_run((ErrorKind)registers->general[R11], frame->return_address);
+        end_run((ErrorKind)registers->general[HELPER_REGISTER_NUMBER], frame->return_address);
     Trap trap = {
         .kind = (unsigned)frame->kind,
         .offset = (uint32_t)(frame->return_address - machine.code.start),
@@ -114,13 +116,13 @@ Outcome machine_run(const void *stack_arguments, size_t size)
     sigaction(SIGSEGV, &action, &segmentation);
     sigaction(SIGFPE, &action, &arithmetic);
     outcome = (Outcome){0};
-    machine.registers.general[R15] = (uintptr_t)&machine.mutator;
-    uintptr_t frame_pointer = machine.registers.general[RBP];
+    machine.registers.general[THREAD_POINTER] = (uintptr_t)&machine.mutator;
+    uintptr_t frame_pointer = machine.registers.general[FRAME_POINTER];
     if (!sigsetjmp(escape, true)) {
         machine_enter(machine.code.start, &machine.registers, stack_arguments, size);
-        assert_int_equal(machine.registers.general[RSP], 0);
-        assert_int_equal(machine.registers.general[RBP], frame_pointer);
-        assert_int_equal(machine.registers.general[R15], (uintptr_t)&machine.mutator);
+        assert_int_equal(machine.registers.general[STACK_POINTER], 0);
+        assert_int_equal(machine.registers.general[FRAME_POINTER], frame_pointer);
+        assert_int_equal(machine.registers.general[THREAD_POINTER], (uintptr_t)&machine.mutator);
     }
     sigaction(SIGSEGV, &segmentation, NULL);
     sigaction(SIGFPE, &arithmetic, NULL);

@@ -3,7 +3,8 @@
 
 #include "jit/backend.h"
 #include "jit/verify/allocation.h"
-#include "jit/x64/assembler.h"
+
+#include TARGET_FILE(., machine_target.h)
 
 typedef struct MachineRegisters {
     uintptr_t general[REGISTER_COUNT]; /* by hardware number */
@@ -46,8 +47,13 @@ void *machine_allocate_low(size_t size);
 void machine_compile(IrFunction *function);
 /* Calls the code, and checks that it pops `size` bytes. */
 Outcome machine_run(const void *stack_arguments, size_t size);
-/* Calls code with the given registers, rbp too. Afterwards "rsp" is the number of bytes left unpopped. */
+/* Calls code with the given registers, the frame pointer too. Afterwards the stack pointer is the number of bytes left
+ * unpopped. */
 void machine_enter(const void *entry, MachineRegisters *registers, const void *stack_arguments, size_t size);
+
+/* The numbers of integer registers. */
+#define ARGUMENT(index) argument_register(index)
+#define RESULT(index) ((const uint8_t[]){RESULT_REGISTERS})[index]
 
 /* These take a return address. The safepoint is empty if there is none. */
 Safepoint machine_safepoint(uint32_t offset);

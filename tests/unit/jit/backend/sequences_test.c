@@ -54,10 +54,10 @@ static IrFunction *parse(const char *source)
 
 static uintptr_t run(uintptr_t first, uintptr_t second)
 {
-    machine.registers.general[RDI] = first;
-    machine.registers.general[RSI] = second;
+    machine.registers.general[ARGUMENT(0)] = first;
+    machine.registers.general[ARGUMENT(1)] = second;
     assert_int_equal(machine_run(NULL, 0).error, ERR_NONE);
-    return machine.registers.general[RAX];
+    return machine.registers.general[RESULT(0)];
 }
 
 static MethodTable *compile_with_table(const char *source, uint32_t base_size, uint32_t flags)
@@ -94,7 +94,7 @@ static void objects_are_bumped_until_the_nursery_is_full(MAYBE_UNUSED void **sta
     assert_int_equal(trap_count, 0);
     run(0, 0);
     assert_int_equal(last_trap.kind, HELPER_NEW_OBJECT);
-    assert_ptr_equal(trapped.general[R11], table);
+    assert_ptr_equal(trapped.general[HELPER_REGISTER_NUMBER], table);
 }
 
 static void finalizable_and_large_objects_go_to_the_helper(MAYBE_UNUSED void **state)
@@ -165,7 +165,7 @@ static void class_initialization_and_counting_call_only_when_due(MAYBE_UNUSED vo
     assert_int_equal(trap_count, 1);
     run(0, 0);
     assert_int_equal(last_trap.kind, HELPER_TIER_UP);
-    assert_ptr_equal(trapped.general[R11], counter);
+    assert_ptr_equal(trapped.general[HELPER_REGISTER_NUMBER], counter);
 }
 
 static void fail_runtime_call(Trap *trap)
@@ -183,8 +183,9 @@ static void a_failed_runtime_call_raises_with_the_anchor_set(MAYBE_UNUSED void *
     Outcome outcome = machine_run(NULL, 0);
     assert_int_equal(outcome.error, ERR_ARGUMENT);
     assert_int_equal(outcome.offset, last_trap.offset);
-    assert_ptr_equal(trapped.general[RDI], &machine.mutator);
-    assert_int_equal((uint8_t)trapped.general[RAX], 1);
+    assert_ptr_equal(trapped.general[ARGUMENT(0)], &machine.mutator);
+    if (COUNTS_VECTOR_ARGUMENTS)
+        assert_int_equal((uint8_t)trapped.general[RESULT(0)], 1);
 }
 
 static uint64_t received[MAX_WORDS];
@@ -216,12 +217,12 @@ static void try_tail_call(uint32_t incoming, uint32_t outgoing)
     for (uint32_t i = 0; i < MAX_WORDS; i++)
         words[i] = 1000 + i;
     received_size = outgoing * 8;
-    machine.registers.general[RDI] = 1;
-    machine.registers.general[R13] = 2;
+    machine.registers.general[ARGUMENT(0)] = 1;
+    machine.registers.general[ARGUMENT(7)] = 2;
     assert_int_equal(machine_run(words, incoming * sizeof *words).error, ERR_NONE);
-    assert_int_equal(trapped.general[R13], 1);
-    assert_int_equal(trapped.general[RBX], 2);
-    assert_ptr_equal(trapped.general[R10], machine.cell);
+    assert_int_equal(trapped.general[ARGUMENT(7)], 1);
+    assert_int_equal(trapped.general[RETURN_BUFFER], 2);
+    assert_ptr_equal(trapped.general[CELL_REGISTER_NUMBER], machine.cell);
     for (uint32_t i = 0; i < outgoing; i++)
         assert_int_equal(received[i], incoming ? words[(i + 1) % incoming] : 0);
 }
@@ -242,19 +243,19 @@ static void more_arguments_than_ret_can_pop_are_popped(MAYBE_UNUSED void **state
     uint8_t *arguments = arena_allocate(&arena, SIZE);
     arguments[SIZE - 8] = 42;
     assert_int_equal(machine_run(arguments, SIZE).error, ERR_NONE);
-    assert_int_equal((uint32_t)machine.registers.general[RAX], 42);
+    assert_int_equal((uint32_t)machine.registers.general[RESULT(0)], 42);
 }
 
 static void check_allocated_stack(Trap *trap)
 {
-    const uint8_t *frame = (const uint8_t *)trap->registers->general[RBP];
-    uint8_t *block = (uint8_t *)trap->registers->general[RDI];
-    size_t size = trap->registers->general[RSI];
+    const uint8_t *frame = (const uint8_t *)trap->registers->general[FRAME_POINTER];
+    uint8_t *block = (uint8_t *)trap->registers->general[ARGUMENT(0)];
+    size_t size = trap->registers->general[ARGUMENT(1)];
     assert_ptr_equal(*(void *const *)(frame + machine.code.stack_pointer_offset), trap->stack_arguments);
     assert_ptr_equal(block, size ? trap->stack_arguments : NULL);
     assert_ptr_equal(trap->stack_arguments + align_up(size, 16), frame - machine.code.frame_size);
     for (size_t i = 0; i < size; i++) {
-        assert_true(!trap->registers->general[RDX] || !block[i]);
+        assert_true(!trap->registers->general[ARGUMENT(2)] || !block[i]);
         block[i] = 1;
     }
     trap_count++;
@@ -276,14 +277,14 @@ static void stack_allocation_is_aligned_and_recorded(MAYBE_UNUSED void **state)
 
 static void check_locals(Trap *trap)
 {
-    const uint8_t *frame = (const uint8_t *)trap->registers->general[RBP];
+    const uint8_t *frame = (const uint8_t *)trap->registers->general[FRAME_POINTER];
     assert_int_equal(machine.code.fixed_slot_count, 3);
     assert_int_equal(frame_slot_kind(machine.code.slots[0]), SLOT_PINNED_BYREF);
     assert_int_equal(frame_slot_kind(machine.code.slots[1]), SLOT_REFERENCE);
     assert_int_equal(machine.code.slots[2], frame_slot(24, SLOT_REFERENCE));
     for (size_t i = 0; i < 2; i++)
         assert_null(*(void *const *)(frame + frame_slot_offset(machine.code.slots[i])));
-    assert_int_equal(trap->registers->general[RDI] % 16, 0);
+    assert_int_equal(trap->registers->general[ARGUMENT(0)] % 16, 0);
     trap_count++;
 }
 
@@ -310,10 +311,10 @@ static void run_filter(Trap *trap)
         return;
     assert_int_equal(range.handler, 0);
     MachineRegisters registers = *trap->registers;
-    registers.general[RAX] = 0;
+    registers.general[RESULT(0)] = 0;
     machine_enter(machine.code.start + machine.code.handlers[0].filter_entry, &registers, NULL, 0);
-    assert_int_equal(registers.general[RSP], 0);
-    assert_int_equal((uint32_t)registers.general[RAX], 1);
+    assert_int_equal(registers.general[STACK_POINTER], 0);
+    assert_int_equal((uint32_t)registers.general[RESULT(0)], 1);
 }
 
 static void a_filter_leaves_the_slots_of_its_method_alone(MAYBE_UNUSED void **state)
@@ -340,8 +341,8 @@ static void signed_division_tells_overflow_from_zero(MAYBE_UNUSED void **state)
     for (size_t i = 0; i < 2 * COUNT_OF(cases); i++) {
         COMPILE("func \"f\"\nb0:\n v0 = param.i64 @int2\n v1 = param.i64 @int0\n v2 = %s.i64 v1, v0\n return v2\n",
                 i % 2 ? "div" : "rem");
-        machine.registers.general[RDI] = (uintptr_t)cases[i / 2].dividend;
-        machine.registers.general[RDX] = (uintptr_t)cases[i / 2].divisor;
+        machine.registers.general[ARGUMENT(0)] = (uintptr_t)cases[i / 2].dividend;
+        machine.registers.general[ARGUMENT(2)] = (uintptr_t)cases[i / 2].divisor;
         assert_int_equal(machine_run(NULL, 0).error, cases[i / 2].error);
     }
 }
@@ -354,13 +355,14 @@ static void floats_keep_their_bits_as_integers(MAYBE_UNUSED void **state)
     machine.registers.vector[0][0] = 0x7FF0000000000001;
     machine.registers.vector[1][0] = 0xFF800001;
     assert_int_equal(run(0, 0), 0x7FF0000000000001);
-    assert_int_equal((uint32_t)trapped.general[RDI], 0xFF800001);
+    assert_int_equal((uint32_t)trapped.general[ARGUMENT(0)], 0xFF800001);
 }
 
 static void an_endless_loop_of_jumps_compiles(MAYBE_UNUSED void **state)
 {
     COMPILE("func \"f\"\nb0:\n jump -> b1\nb1: from b0, b2\n jump -> b2\nb2: from b1\n jump -> b1\n");
-    assert_memory_equal(machine.code.start + machine.code.size - 2, "\xEB\xFE", 2);
+    size_t size = sizeof JUMP_TO_ITSELF - 1;
+    assert_memory_equal(machine.code.start + machine.code.size - size, JUMP_TO_ITSELF, size);
 }
 
 static void thousands_of_live_pointers_share_their_stack_maps(MAYBE_UNUSED void **state)
@@ -376,6 +378,22 @@ static void thousands_of_live_pointers_share_their_stack_maps(MAYBE_UNUSED void 
     run(0, 0);
     assert_int_equal(trap_count, 2 * COUNT);
     assert_int_equal(machine.code.slot_count, COUNT - 1);
+}
+
+/* Its first jump, to a slow path at the end, is longer than a conditional one can be on arm64. */
+static void a_method_may_have_megabytes_of_code(MAYBE_UNUSED void **state)
+{
+    enum { COUNT = 32000 };
+    Text source = {.arena = &arena};
+    text_add(&source, "func \"f\"\nb0:\n v0 = param.i64 @int0\n v1 = param.i64 @int1\n v2 = div.i64 v0, v1\n");
+    for (unsigned i = 0; i < COUNT; i++)
+        text_add(&source, " copy {127/1 opaque} v0, v0\n");
+    COMPILE("%s return v2\n", text_string(&source));
+    assert_true(machine.code.size > 1 << 20);
+    uintptr_t block = (uintptr_t)arena_allocate(&arena, 128);
+    assert_int_equal(run(block, 8), block / 8);
+    machine.registers.general[ARGUMENT(1)] = 0;
+    assert_int_equal(machine_run(NULL, 0).error, ERR_DIVIDE_BY_ZERO);
 }
 
 static int use_baseline(MAYBE_UNUSED void **state)
@@ -410,6 +428,7 @@ int main(void)
         MACHINE_TEST(signed_division_tells_overflow_from_zero),
         MACHINE_TEST(floats_keep_their_bits_as_integers),
         MACHINE_TEST(an_endless_loop_of_jumps_compiles),
+        MACHINE_TEST(a_method_may_have_megabytes_of_code),
         MACHINE_TEST(thousands_of_live_pointers_share_their_stack_maps),
     };
     return cmocka_run_group_tests_name("baseline", tests, use_baseline, NULL) +

@@ -115,13 +115,31 @@ static void a_byref_taken_for_a_reference_is_caught(MAYBE_UNUSED void **state)
     expect_refusals(confuse_kinds, "byref", "reference");
 }
 
+/* Whether this safepoint follows one in its block that reports no slot, with nothing stored in the slot since. */
+static bool is_left_alone(const IrFunction *function, const Safepoint *map, Location slot)
+{
+    IR_EACH_BLOCK(function, block) {
+        bool is_alone = false;
+        VECTOR_EACH(event, &machine.journal.blocks[block->id]) {
+            uint32_t offset = event->kind == EVENT_INSTRUCTION ? machine.journal.return_offsets[event->inst->id] : 0;
+            if (offset == map->offset)
+                return is_alone;
+            is_alone = (is_alone && event->to != slot) ||
+                       (offset && !machine_safepoint(offset).slot_count && is_safepoint(event->inst));
+        }
+    }
+    return false;
+}
+
 /* A slot that an earlier map had and the one before this had not. */
 static bool revive_slot(IrFunction *function, Safepoint *map)
 {
     const Safepoint *first = machine.code.safepoints;
-    if (map < first + 2 || !first->slot_count || map[-1].slot_count || map->slot_count)
+    if (map == first || !first->slot_count || map->slot_count)
         return false;
     FrameSlot dead = machine.code.slots[first->first_slot];
+    if (!is_left_alone(function, map, frame_slot_offset(dead)))
+        return false;
     own_slots(function, map)[0] = dead;
     map->slot_count = 1;
     return true;

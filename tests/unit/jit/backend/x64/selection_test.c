@@ -1,5 +1,5 @@
 /* What optimized code should look like, and the folds that it must not make. */
-#include "machine.h"
+#include "../machine.h"
 
 #include "jit/ir/text.h"
 
