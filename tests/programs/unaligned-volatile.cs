@@ -15,7 +15,7 @@ il.Write(OpCodes.Volatile, Ldind_I8, Ret);
 var increment = method.CreateDelegate<Increment>();
 long total = 0;
 for (int offset = 0; offset < 32; offset++)
-    total += increment(ref new byte[40][offset]);
+    total += increment(ref (new byte[40])[offset]);
 Console.WriteLine(total);
 
 delegate long Increment(ref byte place);
