@@ -125,7 +125,8 @@ void host_images_start(const Application *application)
     }
     if (!host_images_add_framework())
         shelf_open(&framework_shelf, &storage, application->runtime_folder);
-    if (options.tiers == TIERS_TIERED && (application_shelf.folder || framework_shelf.folder)) {
+    /* A run under stress would not repeat if it left other code for the next. */
+    if (options.tiers == TIERS_TIERED && !options.gc_stress && (application_shelf.folder || framework_shelf.folder)) {
         saved_code.keep = pieces_keep;
         saved_code.finish = save_pieces;
     }

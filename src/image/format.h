@@ -112,6 +112,7 @@ typedef struct ImageRelocation {
 typedef struct ImageRecord {
     uint32_t method; /* a symbol */
     uint32_t closure_count;
+    uint32_t own_closure_count; /* the first ones, of the assemblies that name the method itself */
     uint32_t requirement_count; /* symbols that must resolve though no field holds them; assumptions come first */
     uint32_t relocation_count;
     bool wants_profile;

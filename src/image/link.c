@@ -1,6 +1,8 @@
 /* Makes running code of a record: checks what it rests on, fills in this process's addresses, and installs a copy. */
+#include "base/options.h"
 #include "image/identity.h"
 #include "image/image.h"
+#include "jit/runtime.h"
 #include "os/memory.h"
 #include "vm/code_heap.h"
 #include "vm/exceptions.h"
@@ -27,14 +29,23 @@ Image *image_open(Arena *arena, Bytes bytes, Error *err)
     return image;
 }
 
+static bool closures_hold(Image *image, const uint32_t *closures, uint32_t count, bool may_load)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        if (!image_closure_holds(image, closures[i], may_load))
+            return false;
+    }
+    return true;
+}
+
+/* The record may be for a copy of the method in another load context, so nothing is loaded until that is ruled out. */
 static bool is_applicable(Image *image, const RecordView *view, const Method *method, bool may_load, Error *err)
 {
     const ImageRecord *record = view->record;
-    for (uint32_t i = 0; i < record->closure_count; i++) {
-        if (!image_closure_holds(image, view->closures[i], may_load))
-            return false;
-    }
-    if (image_resolve(image, record->method, err) != (uintptr_t)method)
+    uint32_t own_count = MIN(record->own_closure_count, record->closure_count);
+    if (!closures_hold(image, view->closures, own_count, false) ||
+        image_resolve(image, record->method, err) != (uintptr_t)method ||
+        !closures_hold(image, view->closures + own_count, record->closure_count - own_count, may_load))
         return false;
     for (uint32_t i = 0; i < record->requirement_count; i++) {
         if (!image_resolve(image, view->requirements[i], err))
@@ -65,6 +76,15 @@ static bool resolve_in_place(Image *image, void **pointer, Error *err)
     return *pointer;
 }
 
+/* Some of CoreLib's bodies are replaced only under stress, which saved code knows nothing of. */
+static bool may_have_other_body(Method *method, Error *err)
+{
+    if (LIKELY(!options.gc_stress) || method->module != core_types.module || !method_has_body(method))
+        return false;
+    MethodSource source;
+    return !jit_runtime->method_source(method, &source, err) || source.body != method;
+}
+
 static bool resolve_tables(Image *image, Arena *arena, const RecordView *view, Code *code, Error *err)
 {
     Handler *handlers = ARENA_ARRAY(arena, Handler, code->handler_count);
@@ -78,7 +98,7 @@ static bool resolve_tables(Image *image, Arena *arena, const RecordView *view, C
     }
     for (uint32_t i = 0; i < code->inline_frame_count; i++) {
         frames[i] = view->inline_frames[i];
-        if (!resolve_in_place(image, (void **)&frames[i].method, err))
+        if (!resolve_in_place(image, (void **)&frames[i].method, err) || may_have_other_body(frames[i].method, err))
             return false;
     }
     return true;

@@ -135,6 +135,7 @@ static bool draft_record(Writer *writer, const Piece *piece, RecordView *view)
 {
     writer->roots.count = 0;
     uint32_t method = write_method(writer, piece->code->method);
+    uint32_t own_root_count = writer->roots.count;
     uint32_t *symbols = method == NOT_SAVED ? NULL : write_references(writer, &piece->linkage);
     if (!symbols || !draft_tables(writer, piece->code, view) || !draft_closures(writer, piece, view))
         return false;
@@ -143,6 +144,7 @@ static bool draft_record(Writer *writer, const Piece *piece, RecordView *view)
     view->requirements = requirements.items;
     ImageRecord record = {.method = method,
                           .closure_count = writer->roots.count,
+                          .own_closure_count = own_root_count,
                           .requirement_count = requirements.count,
                           .relocation_count = piece->linkage.relocation_count,
                           .wants_profile = piece->wants_profile,

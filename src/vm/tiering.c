@@ -372,10 +372,19 @@ static void enqueue(MethodState *state)
 
 /* Moving up */
 
+/* Code can be running before the thread that publishes it has recorded it. */
+static const Code *current_code(MethodState *state)
+{
+    mutex_lock(&lock);
+    const Code *code = state->code;
+    mutex_unlock(&lock);
+    return code;
+}
+
 static void start_profiling(MethodState *state)
 {
     JitRequest request = {.method = state->counters.method, .counters = &state->counters, .record_profile = true};
-    const Code *former = state->code;
+    const Code *former = current_code(state);
     int32_t calls = former->is_provisional ? PROVISIONAL_CALLS_UNTIL_OPTIMIZED : CALLS_UNTIL_OPTIMIZED;
     state->provisional_code = former->is_provisional ? low_pointer(former) : 0;
     const Code *saved = link_saved(request.method, 1u << GRADE_PROFILING).code;

@@ -53,6 +53,21 @@ static class Program
     [MethodImpl(MethodImplOptions.NoInlining)]
     static bool HasRareExtension() => System.Runtime.Intrinsics.X86.Pclmulqdq.V256.IsSupported;
 
+    static bool HasLibrary(IEnumerable<Assembly> assemblies) => assemblies.Any(assembly => assembly.GetName().Name == "images_library");
+
+    [UnsafeAccessor(UnsafeAccessorKind.StaticMethod)]
+    static extern int Answer([UnsafeAccessorType("Library, alias")] object library);
+
+    // Every version is loaded and in use, but only the first answers to the name.
+    static int AnswerByName(string[] folders)
+    {
+        Assembly[] versions = [.. folders.Select(folder => new Context(folder).LoadFromAssemblyName(new("images_library")))];
+        foreach (Assembly version in versions)
+            version.GetType("Library").GetMethod("Answer").Invoke(null, null);
+        AppDomain.CurrentDomain.AssemblyResolve += (_, _) => versions[0];
+        return Answer(null);
+    }
+
     static bool HasIcu() => File.ReadAllText("/proc/self/maps").Contains("libicuuc");
 
     // Reading the list through reflection, unlike GetSources, does not ask for the sources.
@@ -76,9 +91,16 @@ static class Program
             case "plugin":
                 Assembly copy = new Context(arguments[1]).LoadFromAssemblyPath(typeof(Program).Assembly.Location);
                 Console.WriteLine(copy.GetType("Program").GetMethod("Run", BindingFlags.NonPublic | BindingFlags.Static).Invoke(null, null));
+                Console.WriteLine(HasLibrary(AssemblyLoadContext.Default.Assemblies));
                 break;
             case "loaded":
-                Console.WriteLine(AppDomain.CurrentDomain.GetAssemblies().Any(assembly => assembly.GetName().Name == "images_library"));
+                Console.WriteLine(HasLibrary(AppDomain.CurrentDomain.GetAssemblies()));
+                return;
+            case "accessor":
+                Console.WriteLine(AnswerByName(arguments[1..]));
+                return;
+            case "hash":
+                Console.WriteLine($"{"text".GetHashCode()} {HashCode.Combine(1, 2)}");
                 return;
             case "recurse":
                 Console.WriteLine(Count(arguments.Length > 1 ? long.Parse(arguments[1]) : 150, 0));

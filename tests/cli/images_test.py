@@ -81,6 +81,10 @@ class Staleness:
         for version, expected in 2 * [("SECOND", SECOND), ("FIRST", FIRST)]:
             self.check(expected, arguments=["plugin", library(version).parent])
 
+    def test_a_copy_in_a_load_context_loads_nothing_into_the_default_one(self):
+        self.prepare()
+        self.check(rf"{FIRST} \w+\nFalse", arguments=["plugin", library("FIRST").parent])
+
     def test_a_static_readonly_has_another_value_and_class(self):
         self.prepare()
         self.check("42 5000 1.2 7 8", FACTOR="5")
@@ -170,6 +174,17 @@ class Cache(Staleness, Fixture):
         self.check(FIRST, "--cache-limit=1")
         self.assertEqual({path.name for path in self.images()} - {self.cache_of_app()[0].name}, {"newer"})
 
+    def test_an_accessor_finds_its_type_by_name_in_each_run(self):
+        first, second = library("FIRST").parent, library("SECOND").parent
+        (self.folder / "images_library.dll").unlink()
+        self.check("started 42", arguments=["accessor", first, second])
+        self.assertTrue(self.cache_of_app())
+        self.check("started 43", arguments=["accessor", second, first])
+
+    def test_a_run_under_stress_leaves_the_next_as_it_was(self):
+        self.check(FIRST, "--gc-stress=sites")
+        self.assertEqual(self.images(), [])
+
     def test_options_that_turn_it_off(self):
         for option in ("--no-image", "--tier=baseline", "--verify-jit", "--jit-stress=1"):
             self.assertEqual(self.check("150", option, arguments=["recurse"])[1], 0)
@@ -206,6 +221,16 @@ class Precompiled(Staleness, Fixture):
         self.assertEqual((result.returncode, result.stdout), (0, ""))
         self.assertRegex(result.stderr, r"^claret: wrote .*images_app.image: [\d.]+ MB, with \d+ methods\n$")
         self.check(SECOND)
+
+    def test_hash_seeds_are_fixed_under_stress_and_only_then(self):
+        def distinct_hashes(*options):
+            runs = [run(*options, self.app, "hash").stdout.split() for _ in range(2)]
+            return [len(set(hashes)) for hashes in zip(*runs)]
+
+        for options in ([], ["--gc-stress=sites"]):
+            self.assertEqual(run("precompile", *options, self.app, "--", "hash").returncode, 0)
+            self.assertEqual(distinct_hashes(), [2, 2])
+            self.assertEqual(distinct_hashes("--gc-stress=sites"), [1, 1])
 
     def test_provisional_code_moves_up_when_it_is_hot(self):
         run("precompile", self.app)

@@ -1,4 +1,5 @@
 /* A method as a whole: its variables, its entry and its returns. */
+#include "base/options.h"
 #include "jit/import/importer.h"
 #include "jit/replacement.h"
 #include "jit/stress.h"
@@ -62,8 +63,9 @@ bool unit_open(Importer *im, Unit *unit)
         const MethodProfile *profile = atomic_load(jit_runtime->profile_slot(unit->method));
         unit->profile = profile && profile->block_count == unit->scan.block_count ? profile : NULL;
     }
-    /* What a stand-in does for other code than CoreLib's may depend on names that it has looked up. */
-    if (unit->body != unit->method && unit->method->module != core_types.module)
+    /* What a stand-in does for other code than CoreLib's may depend on names that it has looked up, and under stress
+     * CoreLib has some that it otherwise lacks. */
+    if (unit->body != unit->method && (unit->method->module != core_types.module || options.gc_stress))
         references_spoil(im->function);
     unit->stack_base = im->stack.count;
     im->unit = unit;
