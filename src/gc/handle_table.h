@@ -32,6 +32,8 @@ void handles_pin(bool is_full);
 void handles_trace_strong(bool is_full);
 /* Traces until no more dependents come alive. */
 void handles_trace_dependents(bool is_full);
+/* Whether a handle that outlasts finalization has a target that is unreached so far. */
+bool handles_track_unreached(void);
 /* Updates the handles of a kind that does not keep its target alive, and clears those whose target is unreached. */
 void handles_clear_dead(GcHandleKind kind, bool is_full);
 void handles_forget_old_chunks(void);

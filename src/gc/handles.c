@@ -194,6 +194,24 @@ void handles_trace_dependents(bool is_full)
         continue;
 }
 
+static bool has_unreached_target(GcHandleKind kind)
+{
+    VECTOR_EACH(chunk, &handle_tables[kind].all) {
+        for (unsigned index = 0; index < HANDLE_CHUNK_SLOTS; index += slots_per_handle(kind)) {
+            Object *target = (*chunk)->slots[index];
+            if (target && !trace_survivor(target))
+                return true;
+        }
+    }
+    return false;
+}
+
+bool handles_track_unreached(void)
+{
+    return has_unreached_target(GC_HANDLE_WEAK_RESURRECTING) || has_unreached_target(GC_HANDLE_DEPENDENT) ||
+           has_unreached_target(GC_HANDLE_CONDITIONAL);
+}
+
 static void update_weak(GcHandle handle)
 {
     *handle = trace_survivor(*handle);

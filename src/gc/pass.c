@@ -80,7 +80,19 @@ static bool mark_from_old_roots(bool has_lifetimes)
 }
 
 /* The program may run between the queueing of finalizers and the rest: what they can reach has been given to the
- * marker, and nothing is swept before it has been marked. */
+ * marker, and nothing is swept before it has been marked. But not if it could then get at a dead object, through a
+ * handle or a lifetime that is yet to be cleared, and find that object's parts finalized. */
+static bool revive_for_closing(bool has_lifetimes)
+{
+    bool has_queued = revive_finalizable(true, has_lifetimes);
+    if (!marker_is_idle() && (has_lifetimes || handles_track_unreached())) {
+        marker_allow(SIZE_MAX);
+        trace_drain();
+        trace_conditional_roots(true, has_lifetimes);
+    }
+    return has_queued;
+}
+
 bool pass_close_marking(bool *has_queued)
 {
     trace_begin_closing();
@@ -89,7 +101,7 @@ bool pass_close_marking(bool *has_queued)
         return false;
     bool has_lifetimes = lifetimes_begin();
     if (mark_from_old_roots(has_lifetimes))
-        *has_queued |= revive_finalizable(true, has_lifetimes);
+        *has_queued |= revive_for_closing(has_lifetimes);
     bool is_complete = marker_is_idle();
     if (is_complete)
         *has_queued |= forget_unreached(true, has_lifetimes);

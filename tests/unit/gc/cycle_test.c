@@ -140,6 +140,29 @@ static void closing_goes_on_in_later_pauses(MAYBE_UNUSED void **state)
         gc_handle_free(handles[index]);
 }
 
+/* The owner is dead and nothing revives it, so it must be gone by the time that its part can be finalized. */
+static void no_handle_leads_to_the_owner_of_a_finalized_object(MAYBE_UNUSED void **state)
+{
+    static const GcHandleKind kinds[] = {GC_HANDLE_WEAK_RESURRECTING, GC_HANDLE_DEPENDENT};
+    for (size_t index = 0; index < COUNT_OF(kinds); index++) {
+        options.gc_stress = GC_STRESS_OFF;
+        build_list(0, 5000);
+        Node *part = (Node *)fake_new(SHAPE_FINALIZABLE, 0, 0);
+        gc_store(&part->left, fake.stack[0]);
+        fake.stack[0] = part;
+        fake_push_node(0, 0);
+        make_old();
+        GcHandle owner = gc_handle_new(kinds[index], fake.stack[0]);
+        fake.stack[0] = NULL;
+        options.gc_stress = GC_STRESS_ALLOC;
+        for (fake_collect(GC_COLLECT_CONCURRENT); !gc_next_finalizable(); fake_collect(GC_COLLECT_NURSERY))
+            assert_int_equal(heap.phase, PHASE_MARKING);
+        assert_null(*owner);
+        gc_handle_free(owner);
+        collect_until(PHASE_IDLE);
+    }
+}
+
 static void a_sparse_heap_is_evacuated_in_small_steps(MAYBE_UNUSED void **state)
 {
     enum { LENGTH = 200000, KEPT_ONE_IN = 4 };
@@ -241,6 +264,7 @@ int main(void)
         cmocka_unit_test_teardown(an_object_cannot_hide_from_the_marker, reset),
         cmocka_unit_test_teardown(a_new_fixed_object_keeps_its_targets, reset),
         cmocka_unit_test_teardown(closing_goes_on_in_later_pauses, reset),
+        cmocka_unit_test_teardown(no_handle_leads_to_the_owner_of_a_finalized_object, reset),
         cmocka_unit_test_teardown(a_blocking_collection_ends_a_cycle_in_any_phase, reset),
         cmocka_unit_test_teardown(batch_latency_has_no_cycles, reset),
     };
