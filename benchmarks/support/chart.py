@@ -6,7 +6,7 @@ from html import escape
 
 from results import Table
 
-COLUMN_WIDTH, LABEL_WIDTH, PLOT_WIDTH = 470, 205, 210
+COLUMN_WIDTH, LABEL_WIDTH, PLOT_WIDTH = 500, 275, 190
 LINE, TOP = 15, 62
 LOWEST, HIGHEST = 1 / 16, 4.0
 TICKS = {1 / 16: "1/16", 1 / 8: "1/8", 1 / 4: "1/4", 1 / 2: "1/2", 1: "1", 2: "2", 4: "4"}

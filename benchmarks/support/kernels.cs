@@ -17,8 +17,12 @@ sealed class KernelAttribute(string switches = "") : Attribute
 
 static class Driver
 {
-    // Long enough for every runtime to reach its last tier.
+    // In nanoseconds, and long enough for the runtime to reach its last tier. Mono has only one.
+#if MONO
+    const double Duration = 0.1e9;
+#else
     const double Duration = 0.5e9;
+#endif
     // Long enough for the clock's own cost not to count.
     const double BatchDuration = 30e3;
 

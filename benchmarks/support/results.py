@@ -1,6 +1,5 @@
 """What the suites measure, and its form as Markdown."""
 
-import re
 import statistics
 import sys
 from dataclasses import dataclass, field
@@ -60,7 +59,8 @@ def markdown(table: Table) -> str:
 def replace_section(page: str, name: str, text: str) -> str:
     """Puts the text between the page's pair of comments of that name."""
     start, end = f"<!-- make bench: {name} -->\n", "<!-- end -->"
-    page, count = re.subn(f"(?<={start}).*?(?={end})", lambda _: f"{text}\n", page, flags=re.DOTALL)
-    if count != 1:
-        sys.exit(f"the page must have exactly one {start.strip()}, with {end} after it")
-    return page
+    before, _, rest = page.partition(start)
+    _, found, after = rest.partition(end)
+    if not found:
+        sys.exit(f"the page lacks {start.strip()}, or {end} after it")
+    return f"{before}{start}{text}\n{end}{after}"

@@ -69,7 +69,7 @@ def peak_memory(runs: Mapping[str, list[Run]]) -> dict[str, str]:
     peaks = medians(runs, lambda outcome: outcome.peak_mib)
     # Linux counts the memory that a process had before it ran its program, which was the runner's.
     floor = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    return {f"Peak MiB, {name}": f"{'' if peak > floor else '≤ '}{peak:.0f}" for name, peak in peaks.items()}
+    return {f"{name} MiB": f"{'' if peak > floor else '≤ '}{peak:.0f}" for name, peak in peaks.items()}
 
 
 def whole_process(name: str, runs: Mapping[str, list[Run]]) -> Row:
@@ -131,7 +131,10 @@ def programs(setup: Setup) -> Iterator[Row]:
     for source in sorted(BENCHMARKS.glob("programs/*.cs")):
         if setup.is_wanted(source.stem):
             commands = setup.commands("programs", [source], runs_on_mono=True)
-            yield whole_process(source.stem, setup.alternate(trials_of(commands), usual_runs=3))
+            trials = trials_of(commands)
+            if MONO in trials and not setup.runs:
+                trials[MONO] = functools.cache(trials[MONO])  # it is too slow to repeat unasked
+            yield whole_process(source.stem, setup.alternate(trials, usual_runs=3))
 
 
 def kernels(suite: str, setup: Setup, runs_on_mono: bool = False) -> Iterator[Row]:

@@ -86,6 +86,18 @@ static class Program
         }
     }
 
+    // Optimized for the one class that each has met, beside null.
+    static bool IsList(object item) => item is IList<int>;
+
+    static bool IsDisposable(object item) => item is IDisposable;
+
+    static void GuessedCasts()
+    {
+        object list = new List<int>(), fickle = new Fickle(false);
+        Hot(() => (IsList(list), IsList(null), IsDisposable(fickle)));
+        Show((IsList(new uint[1]), IsList("text"), IsDisposable(new Fickle(true))));
+    }
+
     static void Dispatch()
     {
         var many = new Many();
@@ -173,6 +185,7 @@ static class Program
     static void Main()
     {
         Casts();
+        GuessedCasts();
         Dispatch();
         Locks();
         Nullables();

@@ -244,7 +244,7 @@ static void construct_object(Importer *im, Call *call)
     /* A class constructor that fails must not leave an object to be finalized. */
     lower_entry_class_init(im, call->method);
     Value object = call->arguments[0] = lower_new_object(im, type);
-    if (type->is_delegate && init_closed_delegate(im, call))
+    if (type->is_delegate && init_delegate(im, call))
         object = call->arguments[0];
     else
         lower_call(im, call);

@@ -1,9 +1,12 @@
 /* `isinst` and `castclass`. Baseline code calls CoreLib's helpers; optimized code tests the usual cases inline. */
 #include "jit/import/lookups.h"
+#include "jit/switches.h"
 #include "types/cast.h"
 #include "types/known.h"
 
 #include "jit/import/known.def"
+
+static const float LEAST_GUARDED_SHARE = 0.7f; /* a wrong guess costs nearly as much as the lookup that it spares */
 
 bool has_no_subtypes(const Type *type)
 {
@@ -52,6 +55,25 @@ static Value null_value(Importer *im)
     return value_scalar(build_integer(im, TY_REF, 0), NULL);
 }
 
+static CastResult decide_cast(Importer *im, Value object, Type *target)
+{
+    if (target == core_types.object ||
+        (object.kind == VALUE_SCALAR && object.inst->op == IR_CONST && !object.inst->integer))
+        return CAST_YES;
+    if (!object.type || type_nullable_argument(object.type))
+        return CAST_FAILED;
+    CastResult result = assignability(im, object.type, target);
+    if (result != CAST_NO)
+        return result;
+    bool is_exact = object.kind == VALUE_BOX || object.is_exact;
+    return is_exact && !(object.type->table.flags & TABLE_DYNAMIC_CASTABLE) ? CAST_NO : CAST_FAILED;
+}
+
+static bool needs_table(const Type *target)
+{
+    return !is_plain_class(target) || (!has_no_subtypes(target) && target->table.depth >= DISPLAY_DEPTH);
+}
+
 /* The class that decides the test: the object's own, or its ancestor at the target's depth. */
 static IrInst *load_tested_class(Importer *im, IrInst *object, const Type *target, bool uses_display)
 {
@@ -87,10 +109,27 @@ static void arrive_if(Importer *im, Join *join, IrInst *left, IrInst *right, flo
     block_begin(im, otherwise);
 }
 
+/* Answers for the class that the profile saw most. */
+static void test_likely_class(Importer *im, Join *join, Value object, IrInst *source, Type *target, bool throws)
+{
+    const Unit *unit = im->unit;
+    LikelyTarget seen[RECEIVER_SAMPLES];
+    if (!unit->profile || jit_is_off(SWITCH_GUARDS) ||
+        !profile_likely_targets(unit->profile, unit->offset, im->request->method, seen) ||
+        seen[0].share < LEAST_GUARDED_SHARE)
+        return;
+    Type *likely = seen[0].target;
+    CastResult result = decide_cast(im, (Value){.is_exact = true, .type = likely, .inst = object.inst}, target);
+    if (result == CAST_YES || (result == CAST_NO && !throws))
+        arrive_if(im, join, source, build_compared_type(im, TY_I64, likely), MIN(seen[0].share, 0.99f),
+                  result == CAST_YES ? object : null_value(im));
+}
+
 /* Of CoreLib's helpers only the general ones ask the runtime, which is what fills the table. */
 static void test_by_table(Importer *im, Join *join, Value object, Type *target, bool throws)
 {
     IrInst *source = build_header_read(im, IR_TYPE_OF, object.inst);
+    test_likely_class(im, join, object, source, target, throws);
     IrInst *wanted = build_compared_type(im, TY_I64, target);
     if (!type_is_interface(target))
         arrive_if(im, join, source, wanted, 0.5f, object);
@@ -105,28 +144,14 @@ static Value expand_cast(Importer *im, Value object, Type *target, bool throws)
 {
     Join join = {.type = core_types.object};
     IrBlock *is_null = block_guard(im, IR_NE, object.inst, null_value(im).inst, 0.95f);
-    if (is_plain_class(target) && (has_no_subtypes(target) || target->table.depth < DISPLAY_DEPTH))
-        test_class(im, &join, object, target, throws);
-    else
+    if (needs_table(target))
         test_by_table(im, &join, object, target, throws);
+    else
+        test_class(im, &join, object, target, throws);
     block_begin(im, is_null);
     join_arrive(im, &join, throws ? object : null_value(im));
     IrInst *result = join_finish(im, &join).inst;
     return value_scalar(throws ? object.inst : result, target);
-}
-
-static CastResult decide_cast(Importer *im, Value object, Type *target)
-{
-    if (target == core_types.object ||
-        (object.kind == VALUE_SCALAR && object.inst->op == IR_CONST && !object.inst->integer))
-        return CAST_YES;
-    if (!object.type || type_nullable_argument(object.type))
-        return CAST_FAILED;
-    CastResult result = assignability(im, object.type, target);
-    if (result != CAST_NO)
-        return result;
-    bool is_exact = object.kind == VALUE_BOX || object.is_exact;
-    return is_exact && !(object.type->table.flags & TABLE_DYNAMIC_CASTABLE) ? CAST_NO : CAST_FAILED;
 }
 
 Value lower_cast(Importer *im, Value object, Type *target, bool throws)
@@ -143,6 +168,8 @@ Value lower_cast(Importer *im, Value object, Type *target, bool throws)
     if (known == CAST_NO && !throws)
         return null_value(im);
     object = value_force(im, object);
+    if (im->recording && needs_table(target))
+        counters_record_class(im, object.inst);
     if (!im->optimizing || im->frequency == 0)
         return call_cast_helper(im, object, target, throws);
     return expand_cast(im, object, target, throws);

@@ -149,13 +149,32 @@ void counters_note_addresses(Importer *im, const Call *call)
     }
 }
 
-void counters_record_target(Importer *im, IrInst *target)
+static ReceiverSite *new_site(Importer *im)
 {
     ReceiverSite *site = profile_add_site(im->unit->method, im->recording, im->unit->offset);
-    REFER(im, REFERENCE_RECEIVER_SITE, im->unit->method, im->unit->offset, site);
+    return REFER(im, REFERENCE_RECEIVER_SITE, im->unit->method, im->unit->offset, site);
+}
+
+static void record(Importer *im, ReceiverSite *site, IrInst *target)
+{
     IrInst *calls = add_to(im, place_absolute(im, &site->calls), 1);
     IrInst *slot = build_binary(im, IR_AND, TY_I32, calls, build_integer(im, TY_I32, RECEIVER_SAMPLES - 1));
     Place sample = place_indexed(im, place_absolute(im, site->samples), build_extend(im, TY_I64, TY_U32, slot),
                                  sizeof(LowPointer));
-    build_store(im, sample, TY_I32, build_unary(im, IR_TRUNCATE, TY_I32, target));
+    build_store(im, sample, TY_I32, target);
+}
+
+void counters_record_target(Importer *im, IrInst *target)
+{
+    record(im, new_site(im), build_unary(im, IR_TRUNCATE, TY_I32, target));
+}
+
+/* Baseline code cannot branch within an instruction, so null repeats an earlier sample. */
+void counters_record_class(Importer *im, IrInst *object)
+{
+    ReceiverSite *site = new_site(im);
+    IrInst *address = build_unary(im, IR_RETYPE, TY_I64, object);
+    IrInst *earlier = build_address(im, place_absolute(im, site->samples));
+    address = build_select(im, IR_NE, address, build_integer(im, TY_I64, 0), address, earlier);
+    record(im, site, build_load(im, (Place){.base = address, .is_off_heap = true}, TY_I32));
 }

@@ -339,6 +339,7 @@ void counters_at_entry(Importer *im);
 void counters_at_block(Importer *im, const IlBlock *block);
 void counters_note_addresses(Importer *im, const Call *call);
 void counters_record_target(Importer *im, IrInst *target);
+void counters_record_class(Importer *im, IrInst *object); /* which may be null */
 
 /* arithmetic.c */
 bool import_arithmetic(Importer *im, const IlInstruction *instruction); /* false if it is none of its opcodes */
@@ -397,7 +398,7 @@ void lower_known_call(Importer *im, Method *method, Value *arguments); /* static
 /* virtual_calls.c */
 void lower_virtual_call(Importer *im, Call *call);
 void lower_delegate_call(Importer *im, Call *call);
-bool init_closed_delegate(Importer *im, const Call *constructor); /* false if the constructor must run */
+bool init_delegate(Importer *im, const Call *constructor); /* false if the constructor must run */
 
 /* managed_calls.c */
 void lower_managed_call(Importer *im, const Call *call, IrInst *cell); /* a null `cell` means the method's own */

@@ -253,7 +253,7 @@ static bool init_static_delegate(Importer *im, const Call *constructor, uint32_t
     return true;
 }
 
-bool init_closed_delegate(Importer *im, const Call *constructor)
+bool init_delegate(Importer *im, const Call *constructor)
 {
     const Method *invoke = type_find_method(constructor->method->owner, "Invoke", -1);
     if (!invoke || constructor->count != 3)
