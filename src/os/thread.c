@@ -6,6 +6,8 @@
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/auxv.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -51,10 +53,23 @@ bool os_thread_start(void *(*function)(void *), void *argument, size_t stack_siz
     return true;
 }
 
+/* The C library looks this stack up in /proc, which may be missing, or under an emulator incomplete. The kernel puts
+ * the program's name at its very top. */
+static StackBounds first_thread_stack(void)
+{
+    const char *name = (const char *)getauxval(AT_EXECFN);
+    uintptr_t high = align_up((uintptr_t)name + strlen(name), MEMORY_PAGE_SIZE);
+    struct rlimit limit;
+    bool is_limited = getrlimit(RLIMIT_STACK, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+    return (StackBounds){high - (is_limited ? limit.rlim_cur : DEFAULT_STACK_SIZE), high};
+}
+
 StackBounds os_thread_stack(void)
 {
     pthread_attr_t attributes;
     int status = pthread_getattr_np(pthread_self(), &attributes);
+    if (status != 0 && gettid() == getpid())
+        return first_thread_stack();
     if (status != 0)
         fatal("cannot find this thread's stack: %s", strerror(status));
     void *low = NULL;

@@ -44,9 +44,9 @@ class Machines(unittest.TestCase):
             output = Path(folder, "many.collapsed")
             result = run("profile", "-o", output, program(), "many")
             self.assertEqual(result.returncode, 0, result.stderr)
-            stacks = [line for line in output.read_text().splitlines() if "Guarded.Catch" in line]
+            stacks = [line for line in output.read_text().splitlines() if "Guarded::Catch" in line]
         self.assertTrue(stacks)
-        self.assertEqual([stack for stack in stacks if "Guarded.Main" not in stack], [])
+        self.assertEqual([stack for stack in stacks if "Guarded::Main" not in stack], [])
 
 
 class Protection(Guards):
