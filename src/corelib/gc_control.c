@@ -8,9 +8,9 @@
 #include "vm/cells.h"
 #include "vm/dispatch.h"
 #include "vm/finalizer.h"
+#include "vm/optimizer_queue.h"
 #include "vm/retention.h"
 #include "vm/thread.h"
-#include "vm/tiering.h"
 
 #include "corelib/gc_known.def"
 
@@ -62,10 +62,10 @@ static void collect(int32_t generation, int32_t mode)
         collection = GC_COLLECT_COMPACTING;
     bool may_unload = collection >= GC_COLLECT_ALL && lifetimes.living;
     if (may_unload)
-        tiering_release_loaders(thread_self());
+        optimizer_queue_release_loaders(thread_self());
     gc_collect(mutator(), collection);
     if (may_unload)
-        tiering_resume();
+        optimizer_queue_resume();
     if (may_unload && options.explain_unload)
         retention_note_collection(thread_self());
 }

@@ -7,8 +7,8 @@
 #include "vm/exceptions.h"
 #include "vm/finalizer.h"
 #include "vm/objects.h"
+#include "vm/optimizer_queue.h"
 #include "vm/retention.h"
-#include "vm/tiering.h"
 
 #include <stdlib.h>
 
@@ -97,9 +97,9 @@ bool plugin_begin_unload(claret_plugin *plugin, Error *err)
 
 static MAY_GC void collect_and_finalize(Thread *self)
 {
-    tiering_release_loaders(self);
+    optimizer_queue_release_loaders(self);
     gc_collect(&self->mutator, GC_COLLECT_ALL);
-    tiering_resume();
+    optimizer_queue_resume();
     MAYBE_UNUSED bool was_undisturbed = finalizer_wait(self);
 }
 

@@ -2,8 +2,8 @@
 
 #include "types/dispatch.h"
 #include "types/resolve.h"
+#include "vm/compile.h"
 #include "vm/exceptions.h"
-#include "vm/tiering.h"
 
 /* Generic code can name ever larger types on paths that it takes only a few times. */
 enum { MOST_NESTING = 7 };
@@ -150,7 +150,7 @@ static void follow(Reach *reach, const Reference *reference, uint32_t distance)
 static void compile_target(Reach *reach, Target target)
 {
     Arena scratch = arena_open();
-    Linkage linkage = tiering_compile_ahead(&scratch, target.method);
+    Linkage linkage = compile_ahead(&scratch, target.method);
     for (uint32_t i = 0; i < linkage.reference_count; i++)
         follow(reach, &linkage.references[i], target.distance + 1);
     arena_close(&scratch);

@@ -6,7 +6,7 @@
 #include "vm/class_init.h"
 #include "vm/delegates.h"
 #include "vm/il_builder.h"
-#include "vm/tiering.h"
+#include "vm/optimizer_queue.h"
 
 #include <errno.h>
 
@@ -194,7 +194,7 @@ bool linker_activate_module(Module *module, Error *err)
 {
     if (LIKELY(linker_module_is_ready(module)))
         return true;
-    if (tiering_is_background_thread())
+    if (optimizer_queue_is_own_thread())
         return error_set(err, ERR_INVALID_OPERATION, "the initializer of %s has yet to run", module->md.name);
     return class_init_module(module, err);
 }

@@ -1,18 +1,10 @@
 #include "vm/tiering.h"
 
-#include "abi/runtime_events.h"
 #include "base/options.h"
-#include "base/vector.h"
 #include "jit/stress.h"
-#include "os/cpu.h"
-#include "types/names.h"
-#include "vm/cells.h"
 #include "vm/class_init.h"
-#include "vm/code_heap.h"
-#include "vm/exceptions.h"
-#include "vm/saved_code.h"
-#include "vm/stats.h"
-#include "vm/unloading.h"
+#include "vm/compile.h"
+#include "vm/optimizer_queue.h"
 
 #include <errno.h>
 
@@ -36,132 +28,8 @@ typedef struct Replacement {
     Bytes shared_locals;
 } Replacement;
 
-/* Guards the publishing of code, and the queue. */
+/* Guards the publishing of code. */
 static Mutex lock;
-
-static struct {
-    Arena arena;
-    VECTOR(MethodState *) methods;
-    Condition has_work;
-    bool has_thread;
-    bool pins_loader; /* the method that is being optimized is collectible */
-    uint32_t pauses;  /* while there are any, the optimizer takes no collectible method */
-    Condition has_unpinned;
-} queue;
-
-static _Thread_local bool is_background_thread;
-
-SavedCodeCallbacks saved_code;
-
-bool tiering_is_background_thread(void)
-{
-    return is_background_thread;
-}
-
-/* Compiling */
-
-static bool is_final(const Code *code)
-{
-    return code->tier == TIER_OPTIMIZED && !code->is_provisional;
-}
-
-static Grade grade_of(const JitRequest *request)
-{
-    if (request->tier == TIER_BASELINE)
-        return request->record_profile ? GRADE_PROFILING : GRADE_BASELINE;
-    return request->counters ? GRADE_PROVISIONAL : GRADE_OPTIMIZED;
-}
-
-static bool may_be_saved(const JitRequest *request)
-{
-    const Method *method = request->method;
-    return saved_code.keep && !request->loop && method->kind != METHOD_KIND_SYNTHETIC && !method->module->dynamic &&
-           !loader_is_collectible(method->loader);
-}
-
-static const Code *compile_in(Arena *scratch, JitRequest request, JitResult *result, Error *err)
-{
-    StatsTimer timer;
-    stats_timer_start(&timer);
-    request.is_saved = may_be_saved(&request);
-    uint32_t rare_questions = cpu_rare_questions;
-    Mutator *self = &thread_self()->mutator;
-    Activity outer = self->activity;
-    self->activity = ACTIVITY_COMPILING;
-    const Code *code = NULL;
-    RUNTIME_EVENT(compilation_started, request.method);
-    if (jit_compile(scratch, &request, result, err))
-        code = code_heap_install(request.method->loader, &result->code, err);
-    if (code && result->has_linkage && !result->has_stuck_loop && cpu_rare_questions == rare_questions)
-        saved_code.keep(code, grade_of(&request), result);
-    self->activity = outer;
-    int64_t elapsed = stats_timer_stop(&timer);
-    if (code)
-        stats_count_compilation(request.tier, result->il_size, code->size, elapsed);
-    return code;
-}
-
-/* `result` keeps only its flags, since the scratch memory is gone. */
-static const Code *compile(const JitRequest *request, JitResult *result, Error *err)
-{
-    Arena scratch = arena_open();
-    const Code *code = compile_in(&scratch, *request, result, err);
-    arena_close(&scratch);
-    return code;
-}
-
-static LinkedCode link_saved(Method *method, GradeSet grades)
-{
-    if (!saved_code.link)
-        return (LinkedCode){0};
-    Mutator *self = &thread_self()->mutator;
-    Activity outer = self->activity;
-    self->activity = ACTIVITY_COMPILING;
-    LinkedCode linked = saved_code.link(method, grades);
-    self->activity = outer;
-    if (linked.code)
-        stats_count_link(is_final(linked.code));
-    return linked;
-}
-
-static _Noreturn void fail_internally(Method *method, const Error *err)
-{
-    Arena arena = arena_open();
-    fatal("internal error while compiling %s: %s", names_method(&arena, method), err->message);
-}
-
-/* For code that the program can do without. */
-static const Code *try_compile(const JitRequest *request)
-{
-    Error err;
-    error_clear(&err);
-    JitResult result = {0};
-    const Code *code = compile(request, &result, &err);
-    if (code)
-        return code;
-    if (err.kind == ERR_INTERNAL && options.verify_jit)
-        fail_internally(request->method, &err);
-    exception_forget(&err);
-    return NULL;
-}
-
-static const Code *try_optimize(Method *method)
-{
-    return try_compile(&(JitRequest){.method = method, .tier = TIER_OPTIMIZED});
-}
-
-Linkage tiering_compile_ahead(Arena *scratch, Method *method)
-{
-    JitRequest request = {.method = method, .tier = TIER_BASELINE};
-    if (jit_may_optimize(method))
-        request = (JitRequest){.method = method, .tier = TIER_OPTIMIZED, .counters = &method_state(method)->counters};
-    Error err;
-    error_clear(&err);
-    JitResult result = {0};
-    bool compiled = compile_in(scratch, request, &result, &err);
-    exception_forget(&err);
-    return compiled && result.has_linkage ? result.linkage : (Linkage){0};
-}
 
 /* The caller holds the lock. The cell comes first, so that whoever sees `code` can call through it. */
 static void redirect(MethodState *state, const Code *code)
@@ -208,7 +76,7 @@ static void publish_first(MethodState *state, const Code *code, bool wants_profi
 static void publish_better(MethodState *state, const Code *code)
 {
     mutex_lock(&lock);
-    if (code && !is_final(state->code))
+    if (code && !code_is_final(state->code))
         redirect(state, code);
     mutex_unlock(&lock);
 }
@@ -217,17 +85,18 @@ static const Code *compile_by_policy(Method *method, JitResult *result, Error *e
 {
     JitRequest request = {.method = method, .tier = TIER_BASELINE};
     if (options.tiers == TIERS_BASELINE_ONLY || !jit_may_optimize(method))
-        return compile(&request, result, err);
+        return compile_and_install(&request, result, err);
     if (options.tiers == TIERS_OPTIMIZED_ONLY) {
         request.tier = TIER_OPTIMIZED;
-        return compile(&request, result, err);
+        return compile_and_install(&request, result, err);
     }
-    const Code *optimized = method->impl_attributes & IMPL_ATTR_AGGRESSIVE_OPTIMIZATION ? try_optimize(method) : NULL;
+    const Code *optimized =
+        method->impl_attributes & IMPL_ATTR_AGGRESSIVE_OPTIMIZATION ? compile_optimized_if_possible(method) : NULL;
     if (optimized)
         return optimized;
     request.counters = &method_state(method)->counters;
-    const Code *baseline = compile(&request, result, err);
-    optimized = baseline && result->has_stuck_loop ? try_optimize(method) : NULL;
+    const Code *baseline = compile_and_install(&request, result, err);
+    optimized = baseline && result->has_stuck_loop ? compile_optimized_if_possible(method) : NULL;
     return optimized ? optimized : baseline;
 }
 
@@ -244,101 +113,21 @@ bool tiering_compile_first(Method *method, Error *err)
         return error_set(err, ERR_INVALID_OPERATION, OPEN_METHOD_MESSAGE);
     if (method->kind == METHOD_KIND_DEFINED && !class_init_module(method->module, err))
         return false;
-    LinkedCode linked = link_saved(method, first_grades(method));
+    LinkedCode linked = compile_from_image(method, first_grades(method));
     JitResult result = {.wants_profile = linked.wants_profile};
     const Code *code = linked.code ? linked.code : compile_by_policy(method, &result, err);
     if (!code && err->kind == ERR_INTERNAL)
-        fail_internally(method, err);
+        compile_fail_internally(method, err);
     if (code)
         publish_first(method_state(method), code, result.wants_profile);
     return code;
 }
 
-/* The background optimizer */
+/* Moving up */
 
-static Loader *loader_of(const MethodState *state)
+static void optimize(MethodState *state)
 {
-    return state->counters.method->loader;
-}
-
-/* Queued methods go on counting down from NEVER, so the lowest count belongs to the hottest. */
-static MethodState **find_hottest(void)
-{
-    MethodState **hottest = NULL;
-    int32_t lowest = NEVER;
-    VECTOR_EACH(candidate, &queue.methods) {
-        int32_t calls_left = __atomic_load_n(&(*candidate)->counters.calls_left, __ATOMIC_RELAXED);
-        if ((!hottest || calls_left < lowest) && !(queue.pauses && lifetime_at(*candidate))) {
-            lowest = calls_left;
-            hottest = candidate;
-        }
-    }
-    return hottest;
-}
-
-/* The queue keeps no loader alive, but the method that this returns has its loader pinned. */
-static MethodState *take_hottest(void)
-{
-    MethodState *state = NULL;
-    mutex_lock(&lock);
-    queue.pins_loader = false;
-    condition_broadcast(&queue.has_unpinned);
-    while (!state) {
-        MethodState **hottest = find_hottest();
-        if (!hottest) {
-            condition_wait(&queue.has_work, &lock);
-            continue;
-        }
-        state = loader_pin(loader_of(*hottest)) ? *hottest : NULL;
-        *hottest = VECTOR_POP(&queue.methods);
-    }
-    queue.pins_loader = loader_is_collectible(loader_of(state));
-    mutex_unlock(&lock);
-    return state;
-}
-
-static void optimize_queued_methods(MAYBE_UNUSED Thread *self, MAYBE_UNUSED void *argument)
-{
-    is_background_thread = true;
-    for (;;) {
-        MethodState *state = take_hottest();
-        publish_better(state, try_optimize(state->counters.method));
-        loader_unpin(loader_of(state));
-    }
-}
-
-/* The compilation may need something that the caller holds, so the wait has a limit. */
-void tiering_release_loaders(Thread *self)
-{
-    enum { PATIENCE_MILLISECONDS = 200 };
-    Deadline deadline = deadline_after(PATIENCE_MILLISECONDS);
-    thread_enter_native(self);
-    mutex_lock(&lock);
-    queue.pauses++;
-    while (queue.pins_loader && condition_wait_until(&queue.has_unpinned, &lock, deadline))
-        continue;
-    mutex_unlock(&lock);
-    thread_enter_managed(self);
-}
-
-void tiering_resume(void)
-{
-    mutex_lock(&lock);
-    queue.pauses--;
-    mutex_unlock(&lock);
-    condition_signal(&queue.has_work);
-}
-
-static void forget_ended_methods(void)
-{
-    mutex_lock(&lock);
-    uint32_t kept = 0;
-    VECTOR_EACH(state, &queue.methods) {
-        if (!loader_has_ended(loader_of(*state)))
-            queue.methods.items[kept++] = *state;
-    }
-    queue.methods.count = kept;
-    mutex_unlock(&lock);
+    publish_better(state, compile_optimized_if_possible(state->counters.method));
 }
 
 static void enqueue(MethodState *state)
@@ -346,31 +135,11 @@ static void enqueue(MethodState *state)
     if (atomic_exchange(&state->stage, STAGE_SETTLED) == STAGE_SETTLED)
         return;
     count_calls(state, NEVER);
-    if (options.gc_stress || options.jit_stress) { /* a background thread would keep the run from repeating */
-        publish_better(state, try_optimize(state->counters.method));
-        return;
-    }
-    static WeakTable table = {.forget_ended = forget_ended_methods};
-    unloading_add_table(&table);
-    mutex_lock(&lock);
-    if (!queue.methods.capacity)
-        queue.arena = arena_open();
-    VECTOR_PUSH(&queue.arena, &queue.methods, state);
-    bool needs_thread = !queue.has_thread;
-    queue.has_thread = true;
-    mutex_unlock(&lock);
-    condition_signal(&queue.has_work);
-
-    Error err;
-    error_clear(&err);
-    if (needs_thread && !thread_spawn("claret optimizer", optimize_queued_methods, NULL, &err)) {
-        mutex_lock(&lock);
-        queue.has_thread = false; /* the next hot method tries again */
-        mutex_unlock(&lock);
-    }
+    if (options.gc_stress || options.jit_stress) /* a background thread would keep the run from repeating */
+        optimize(state);
+    else
+        optimizer_queue_add(state, optimize);
 }
-
-/* Moving up */
 
 /* Code can be running before the thread that publishes it has recorded it. */
 static const Code *current_code(MethodState *state)
@@ -387,8 +156,8 @@ static void start_profiling(MethodState *state)
     const Code *former = current_code(state);
     int32_t calls = former->is_provisional ? PROVISIONAL_CALLS_UNTIL_OPTIMIZED : CALLS_UNTIL_OPTIMIZED;
     state->provisional_code = former->is_provisional ? low_pointer(former) : 0;
-    const Code *saved = link_saved(request.method, 1u << GRADE_PROFILING).code;
-    publish_better(state, saved ? saved : try_compile(&request));
+    const Code *saved = compile_from_image(request.method, 1u << GRADE_PROFILING).code;
+    publish_better(state, saved ? saved : compile_if_possible(&request));
     count_calls(state, calls_until(state, calls));
 }
 
@@ -396,7 +165,7 @@ static void move_up(MethodState *state)
 {
     /* What an image's optimized code assumes may have come true since the first call. */
     const Code *saved =
-        state->stage == STAGE_SETTLED ? NULL : link_saved(state->counters.method, 1u << GRADE_OPTIMIZED).code;
+        state->stage == STAGE_SETTLED ? NULL : compile_from_image(state->counters.method, 1u << GRADE_OPTIMIZED).code;
     uint32_t stage = STAGE_AWAITS_PROFILE;
     if (saved) {
         state->stage = STAGE_SETTLED;
@@ -435,7 +204,7 @@ static Replacement *compile_replacement(LoopCounter *loop, Bytes shared_locals)
 {
     Method *method = loop->method;
     JitRequest request = {.method = method, .tier = TIER_OPTIMIZED, .loop = loop, .shared_locals = shared_locals.data};
-    const Code *code = try_compile(&request);
+    const Code *code = compile_if_possible(&request);
     Replacement *replacement = loader_allocate_process(method->loader, sizeof *replacement);
     atomic_init(&replacement->cell.code, code ? code->start : NULL);
     replacement->cell.data = method;
