@@ -10,9 +10,9 @@
 typedef struct Application {
     const char *path;
     const char *folder;
-    const char *executable;      /* that its files are packed in, or null */
+    const char *executable; /* that its files are packed in, or null */
     bool is_published;
-    Bytes image; /* that a published executable holds; it may be empty */
+    Bytes image;                 /* that a published executable holds; it may be empty */
     Frameworks frameworks;       /* none if it is self-contained */
     const char *runtime_folder;  /* has CoreLib and its native libraries */
     const char *install;         /* null if it is self-contained */

@@ -126,7 +126,8 @@ static bool judge(int status, Error *err)
         return error_set(err, outcome->err.kind, "%s", outcome->err.message);
     const char *stage = job->training ? "the training run" : "compiling";
     if (WIFSIGNALED(status))
-        return error_set(err, ERR_INVALID_OPERATION, "%s was ended by a signal: %s", stage, strsignal(WTERMSIG(status)));
+        return error_set(err, ERR_INVALID_OPERATION, "%s was ended by a signal: %s", stage,
+                         strsignal(WTERMSIG(status)));
     return error_set(err, ERR_INVALID_OPERATION, "%s left without shutting down, with status %d", stage,
                      WEXITSTATUS(status));
 }

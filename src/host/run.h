@@ -16,6 +16,6 @@ MAY_GC MUST_USE bool host_execute(Thread *self, const Application *application, 
 /* What host_execute does before any of the application's code runs. */
 MAY_GC MUST_USE bool host_rehearse(const Application *application, Error *err);
 
-/* Starts and executes, and then ends the process with the application's exit code. Returns only if the application could not be
- * started. `arguments` are Main's. */
+/* Starts and executes, and then ends the process with the application's exit code. Returns only if the application
+ * could not be started. `arguments` are Main's. */
 void host_run(const Application *application, int argument_count, char **arguments, Error *err);

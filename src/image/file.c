@@ -79,7 +79,8 @@ static bool is_well_laid_out(const ImageHeader *header)
         return false;
     for (ImageSectionKind kind = 0; kind < SECTION_COUNT; kind++) {
         ImageSection section = header->sections[kind];
-        if (section.offset % IMAGE_ALIGNMENT || section.offset + (uint64_t)section.count * item_sizes[kind] > header->size)
+        if (section.offset % IMAGE_ALIGNMENT ||
+            section.offset + (uint64_t)section.count * item_sizes[kind] > header->size)
             return false;
     }
     uint32_t entries = header->sections[SECTION_INDEX].count;

@@ -8,8 +8,8 @@
 #include "types/assembly.h"
 
 typedef struct AssemblyMatch {
-    _Atomic(Module *) module;      /* null until an assembly with these contents is found loaded */
-    _Atomic uint8_t in_default;    /* a Verdict: whether the default context has these contents, or would load them */
+    _Atomic(Module *) module;        /* null until an assembly with these contents is found loaded */
+    _Atomic uint8_t in_default;      /* a Verdict: whether the default context has these contents, or would load them */
     _Atomic uint32_t searched_among; /* how many assemblies there were when all were last searched */
 } AssemblyMatch;
 

@@ -6,7 +6,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-ssize_t write(int descriptor, const void *data, size_t size)
+ssize_t write_half(int descriptor, const void *data, size_t size) __asm__("write");
+
+ssize_t write_half(int descriptor, const void *data, size_t size)
 {
     static const char magic[] = "claretim";
     if (size < sizeof magic || memcmp(data, magic, strlen(magic)) != 0)
