@@ -10,7 +10,7 @@
 #include <sys/mman.h>
 
 enum {
-    CHUNK_SIZE = 64 * 1024,
+    CHUNK_SIZE = (IS_SANITIZED ? 8 : 64) * 1024, /* without spares, each brief arena zeroes and poisons a chunk */
     WASTE_FRACTION = 4, /* a chunk with more room than this is not abandoned for a block that does not fit */
     SPARE_CHUNK_LIMIT = IS_SANITIZED ? 0 : 64, /* the sanitizer must see what is freed */
 };

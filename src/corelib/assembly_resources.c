@@ -36,7 +36,9 @@ static MAY_GC bool follow_forwarders(Assembly *assembly, const char *name, Resou
         if (!assembly)
             return false;
     }
-    return module_bad_image(assembly->module, err, "resource %s is forwarded in a cycle", name);
+    return module_bad_image(assembly->module, err,
+                            "resource %s is forwarded in a cycle, or among more than %d assemblies", name,
+                            FORWARDING_LIMIT);
 }
 
 static MAY_GC bool search(Assembly *assembly, const char *name, Resource *found, Error *err)

@@ -93,7 +93,8 @@ static MAY_GC bool read_as_object(Decoder *decoder, Type *type, uintptr_t *value
 static MAY_GC bool read_boxed(Decoder *decoder, uintptr_t *value, Error *err)
 {
     if (decoder->depth == SIG_DEPTH_LIMIT)
-        return malformed(err);
+        return error_set(err, ERR_CUSTOM_ATTRIBUTE_FORMAT, "A custom attribute nests more than %d boxed values.",
+                         SIG_DEPTH_LIMIT);
     decoder->depth++;
     Type *type = read_tag(decoder, err);
     bool succeeded = type && read_as_object(decoder, type, value, err);

@@ -3,7 +3,8 @@
 
 #include "base/any_case.h"
 
-/* Real chains of forwarders have two or three links; a longer one is a cycle. */
+#include <stdio.h>
+
 /* The top-level TypeDefs and ExportedTypes of a module, hashed by name with linear probing. At most half full. */
 typedef struct TypeNameTable {
     uint32_t mask;
@@ -150,7 +151,10 @@ bool module_find_type(Module *module, const char *name_space, const char *name, 
         if (!module)
             return false;
     }
-    return module_lacks_type(module, name_space, name, " because it is forwarded in a cycle", err);
+    char reason[80];
+    snprintf(reason, sizeof reason, " because it is forwarded in a cycle, or among more than %d assemblies",
+             FORWARDING_LIMIT);
+    return module_lacks_type(module, name_space, name, reason, err);
 }
 
 static MAY_GC bool locate(Module *module, Token token, unsigned depth, TypeLocation *found, Error *err)

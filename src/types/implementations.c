@@ -4,6 +4,7 @@
  * signatures only coincide in one instantiation stay apart. */
 #include "base/vector.h"
 #include "types/cast.h"
+#include "types/member_index.h"
 #include "types/names.h"
 #include "types/resolve.h"
 #include "types/slots.h"
@@ -18,17 +19,40 @@ static Answer serves(Type *offered, Type *wanted, bool by_variance, Error *err)
     return (Answer)cast_is_assignable(offered, wanted, err);
 }
 
+static const char *declaration_name(const Metadata *md, Token token)
+{
+    return md_string(md, token_table(token) == MD_MEMBER_REF ? MD_MEMBER_REF_NAME : MD_METHOD_DEF_NAME,
+                     token_row(token));
+}
+
+/* The signature is in terms of the interface's parameters, whatever its arguments are, so it is given none. */
+static MemberKey declaration_key(const MemberList *list, uint32_t position)
+{
+    const Metadata *md = type_metadata(list->definition);
+    Token token = md_token(md, MD_METHOD_IMPL_DECLARATION, md_rows_at(*(const MdRows *)list->items, position));
+    MdColumn signature = token_table(token) == MD_MEMBER_REF ? MD_MEMBER_REF_SIGNATURE : MD_METHOD_DEF_SIGNATURE;
+    return (MemberKey){declaration_name(md, token),
+                       {list->definition->module, md_blob(md, signature, token_row(token)), core_types.object}};
+}
+
+static MdRows explicit_candidates(Type *definition, MdRows rows, const Method *declared)
+{
+    MemberList list = {LIST_METHOD_IMPLS, definition, &rows, rows.count, declaration_key};
+    MemberKey key = {declared->name, {declared->module, method_signature_blob(declared), core_types.object}};
+    return member_candidates(&list, &key);
+}
+
 /* Finds the MethodImpl by which `definition` implements `declared` for `interface`, one of its own interfaces. */
 static Answer find_explicit(Type *definition, const Type *interface, const Method *declared, Method **body, Error *err)
 {
     const Metadata *md = type_metadata(definition);
     GenericContext context = type_context(definition);
     MdRows rows = md_find_all(md, MD_METHOD_IMPL_CLASS, definition->token);
-    for (uint32_t i = 0; i < rows.count; i++) {
-        uint32_t row = md_rows_at(rows, i);
+    MdRows candidates = explicit_candidates(definition, rows, declared);
+    for (uint32_t i = 0; i < candidates.count; i++) {
+        uint32_t row = md_rows_at(rows, md_rows_at(candidates, i));
         Token token = md_token(md, MD_METHOD_IMPL_DECLARATION, row);
-        MdColumn name = token_table(token) == MD_MEMBER_REF ? MD_MEMBER_REF_NAME : MD_METHOD_DEF_NAME;
-        if (strcmp(md_string(md, name, token_row(token)), declared->name) != 0)
+        if (strcmp(declaration_name(md, token), declared->name) != 0)
             continue;
         const Method *declaration = resolve_method_in(definition->module, token, &context, err);
         if (!declaration)

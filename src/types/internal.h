@@ -36,10 +36,11 @@ typedef struct TypeShape {
     MdRows methods;
     MdRows fields;
     bool has_variance;
-    _Atomic bool is_validated;          /* by implementations_validate */
-    _Atomic bool is_well_formed;        /* by validation_check */
-    _Atomic uint32_t class_constructor; /* a method index plus one, or NO_INDEX; 0 until known */
-    _Atomic(uint32_t *) method_hashes;  /* of the names */
+    _Atomic bool is_validated;              /* by implementations_validate */
+    _Atomic bool is_well_formed;            /* by validation_check */
+    _Atomic uint32_t class_constructor;     /* a method index plus one, or NO_INDEX; 0 until known */
+    _Atomic(uint32_t *) method_hashes;      /* of the names */
+    _Atomic(struct ShapeIndexes *) indexes; /* only if it has very many members */
     _Atomic(struct LayoutRules *) layout_rules;
     _Atomic(struct SlotTable *) slots;
     _Atomic(TypeList *) declared_interfaces;
@@ -144,8 +145,9 @@ typedef struct SignatureView {
 Answer signatures_match(const SignatureView *first, const SignatureView *second, Error *err);
 
 /* method.c */
-/* The first index at or after `start` of a method with this name, or NO_INDEX. `type` has a TypeDef. */
-uint32_t type_next_method_named(Type *type, const char *name, uint32_t hash, uint32_t start);
+/* The hash of each method's name. `type` has a TypeDef. */
+const uint32_t *type_method_hashes(const Type *type);
+const char *type_method_name(const Type *type, uint32_t index);
 SignatureView type_method_view(const Type *type, uint32_t index);
 
 /* array_methods.c */

@@ -1,19 +1,14 @@
 /* types/member_refs.c: finding the method or field that a MemberRef row names (ECMA-335 II.22.25).
  * The search runs once for each row, on the parent's definition. If the parent depends on generic arguments, the
  * row remembers the definition's member, and each use only moves it to the exact parent. */
-#include "types/internal.h"
+#include "types/member_index.h"
 #include "types/names.h"
 #include "types/resolve.h"
 
 /* The low bits of an entry in Module.member_refs. */
 enum { ENTRY_IS_FIELD = 1, ENTRY_USES_GENERICS = 2, ENTRY_TAGS = 3 };
 
-typedef struct Reference {
-    const char *name;
-    SignatureView signature; /* seen from the parent's definition */
-} Reference;
-
-static bool missing_member(const Reference *reference, const Type *parent, bool is_field, Error *err)
+static bool missing_member(const MemberKey *reference, const Type *parent, bool is_field, Error *err)
 {
     Arena scratch = arena_open();
     Text owner = {.arena = &scratch};
@@ -31,46 +26,73 @@ static bool missing_member(const Reference *reference, const Type *parent, bool 
     return false;
 }
 
-static Answer find_field(const Reference *reference, Type *definition, Member *member, Error *err)
+static MemberKey field_key(const MemberList *list, uint32_t index)
 {
+    const Type *definition = list->definition;
     const Metadata *md = type_metadata(definition);
-    for (uint32_t i = 0; i < type_field_count(definition); i++) {
-        uint32_t row = md_rows_at(definition->shape->fields, i);
-        if (strcmp(md_string(md, MD_FIELD_NAME, row), reference->name) != 0)
+    uint32_t row = md_rows_at(definition->shape->fields, index);
+    return (MemberKey){md_string(md, MD_FIELD_NAME, row),
+                       {definition->module, md_blob(md, MD_FIELD_SIGNATURE, row), definition}};
+}
+
+static Answer find_field(const MemberKey *reference, Type *definition, Member *member, Error *err)
+{
+    MemberList fields = {LIST_FIELDS, definition, NULL, type_field_count(definition), field_key};
+    MdRows candidates = member_candidates(&fields, reference);
+    for (uint32_t i = 0; i < candidates.count; i++) {
+        uint32_t index = md_rows_at(candidates, i);
+        uint32_t row = md_rows_at(definition->shape->fields, index);
+        if (strcmp(md_string(type_metadata(definition), MD_FIELD_NAME, row), reference->name) != 0)
             continue;
-        SignatureView candidate = {definition->module, md_blob(md, MD_FIELD_SIGNATURE, row), definition};
-        Answer answer = signatures_match(&reference->signature, &candidate, err);
+        MemberKey candidate = field_key(&fields, index);
+        Answer answer = signatures_match(&reference->signature, &candidate.signature, err);
         if (answer == ANSWER_YES)
-            member->field = type_field_at(definition, i);
+            member->field = type_field_at(definition, index);
         if (answer != ANSWER_NO)
             return answer;
     }
     return ANSWER_NO;
 }
 
-static Answer find_declared_method(const Reference *reference, Type *type, Member *member, Error *err)
+static MemberKey method_key(const MemberList *list, uint32_t index)
+{
+    return (MemberKey){type_method_name(list->definition, index), type_method_view(list->definition, index)};
+}
+
+/* A reference through a derived class sees a generic base with other arguments than the base's own index does. */
+static MdRows method_candidates(const MemberKey *reference, Type *type)
+{
+    MemberList methods = {LIST_METHODS, type, NULL, type->shape->methods.count, method_key};
+    return type == type->definition ? member_candidates(&methods, reference) : (MdRows){.count = methods.count};
+}
+
+static Answer find_declared_method(const MemberKey *reference, Type *type, Member *member, Error *err)
 {
     uint32_t hash = name_hash(reference->name);
-    for (uint32_t i = type_next_method_named(type, reference->name, hash, 0); i != NO_INDEX;
-         i = type_next_method_named(type, reference->name, hash, i + 1)) {
-        SignatureView candidate = type_method_view(type, i);
+    const uint32_t *hashes = type_method_hashes(type);
+    MdRows candidates = method_candidates(reference, type);
+    for (uint32_t i = 0; i < candidates.count; i++) {
+        uint32_t index = md_rows_at(candidates, i);
+        if (hashes[index] != hash || strcmp(type_method_name(type, index), reference->name) != 0)
+            continue;
+        SignatureView candidate = type_method_view(type, index);
         Answer answer = signatures_match(&reference->signature, &candidate, err);
         if (answer == ANSWER_YES)
-            member->method = type_method_at(type->definition, i);
+            member->method = type_method_at(type->definition, index);
         if (answer != ANSWER_NO)
             return answer;
     }
     return ANSWER_NO;
 }
 
-static Answer find_array_method(const Reference *reference, Type *array, Member *member)
+static Answer find_array_method(const MemberKey *reference, Type *array, Member *member)
 {
     BlobReader reader = blob_reader(reference->signature.blob);
     member->method = type_find_method(array, reference->name, (int)blob_method_header(&reader).parameter_count);
     return answer_of(member->method != NULL);
 }
 
-static Answer find_method(const Reference *reference, Type *definition, Member *member, Error *err)
+static Answer find_method(const MemberKey *reference, Type *definition, Member *member, Error *err)
 {
     if (type_is_descriptor(definition))
         return ANSWER_NO;
@@ -88,7 +110,8 @@ static Answer find_method(const Reference *reference, Type *definition, Member *
 
 static bool search(Module *module, uint32_t row, Type *parent, Member *member, Error *err)
 {
-    Reference reference = {md_string(&module->md, MD_MEMBER_REF_NAME, row),
+    /* The signature is seen from the parent's definition. */
+    MemberKey reference = {md_string(&module->md, MD_MEMBER_REF_NAME, row),
                            {module, md_blob(&module->md, MD_MEMBER_REF_SIGNATURE, row), parent->definition}};
     bool is_field = reference.signature.blob.size && reference.signature.blob.data[0] == SIG_FIELD;
     Answer answer = is_field ? find_field(&reference, parent->definition, member, err)

@@ -76,31 +76,20 @@ Method *type_method_at(Type *type, uint32_t index)
     return PUBLISH(&methods[index], method);
 }
 
-static const char *method_name_at(const Type *type, uint32_t index)
+const char *type_method_name(const Type *type, uint32_t index)
 {
     return md_string(type_metadata(type), MD_METHOD_DEF_NAME, md_rows_at(type->shape->methods, index));
 }
 
-static const uint32_t *method_hashes(const Type *type)
+const uint32_t *type_method_hashes(const Type *type)
 {
     uint32_t *hashes = type->shape->method_hashes;
     if (LIKELY(hashes))
         return hashes;
     hashes = LOADER_ARRAY(type->definition->loader, uint32_t, type->shape->methods.count + 1);
     for (uint32_t i = 0; i < type->shape->methods.count; i++)
-        hashes[i] = name_hash(method_name_at(type, i));
+        hashes[i] = name_hash(type_method_name(type, i));
     return PUBLISH(&type->shape->method_hashes, hashes);
-}
-
-uint32_t type_next_method_named(Type *type, const char *name, uint32_t hash, uint32_t start)
-{
-    const uint32_t *hashes = method_hashes(type);
-    uint32_t count = type->shape->methods.count;
-    for (uint32_t i = start; i < count; i++) {
-        if (hashes[i] == hash && strcmp(method_name_at(type, i), name) == 0)
-            return i;
-    }
-    return NO_INDEX;
 }
 
 SignatureView type_method_view(const Type *type, uint32_t index)
@@ -122,7 +111,7 @@ static bool is_named(Type *type, uint32_t index, const char *name, int parameter
         return strcmp(method->name, name) == 0 &&
                (parameter_count < 0 || method_parameter_count(method) == (uint32_t)parameter_count);
     }
-    const char *actual = method_name_at(type, index);
+    const char *actual = type_method_name(type, index);
     return actual[0] == name[0] && strcmp(actual, name) == 0 &&
            (parameter_count < 0 ||
             blob_parameter_count(type_method_view(type, index).blob) == (uint32_t)parameter_count);

@@ -1,6 +1,7 @@
 #include "types/slots.h"
 
 #include "metadata/attributes.h"
+#include "types/member_index.h"
 #include "types/resolve.h"
 
 enum { MOST_UNCHAINED_SLOTS = 64 };
@@ -40,18 +41,53 @@ static uint16_t earlier_candidate(const SlotTable *table, uint16_t slot)
     return table->name_chains ? table->name_chains[table->count + slot] : (uint16_t)(slot - 1);
 }
 
+static SignatureView view_from(Type *definition, MethodRef method)
+{
+    return type_method_view(type_ancestor(definition, method_ref_owner(method)), method.index);
+}
+
+static Answer slot_matches(Type *definition, const VirtualSlot *slot, const SlotQuery *query, Error *err)
+{
+    MethodRef candidate = slot->declaration;
+    if (strcmp(method_ref_name(candidate), query->name) != 0 ||
+        (query->declared_only && method_ref_owner(candidate) != definition) ||
+        (query->public_only && (method_ref_attributes(candidate) & ACCESS_MASK) != ACCESS_PUBLIC))
+        return ANSWER_NO;
+    SignatureView view = view_from(definition, candidate);
+    return signatures_match(&query->signature, &view, err);
+}
+
+/* An override changes a slot's declaration, but not its key. */
+static MemberKey slot_key(const MemberList *list, uint32_t slot)
+{
+    MethodRef declaration = ((const VirtualSlot *)list->items)[slot].declaration;
+    return (MemberKey){method_ref_name(declaration), view_from(list->definition, declaration)};
+}
+
+static Answer find_among_many(const MemberList *list, const SlotQuery *query, uint32_t *slot, Error *err)
+{
+    const VirtualSlot *slots = list->items;
+    MdRows candidates = member_candidates(list, &(MemberKey){query->name, query->signature});
+    Answer answer = ANSWER_NO;
+    for (uint32_t i = candidates.count; answer == ANSWER_NO && i-- > 0;) {
+        *slot = md_rows_at(candidates, i);
+        if (slots[*slot].name_hash == query->name_hash)
+            answer = slot_matches(list->definition, &slots[*slot], query, err);
+    }
+    return answer;
+}
+
 Answer slots_find(Type *definition, const VirtualSlot *slots, const SlotTable *table, const SlotQuery *query,
                   uint32_t *slot, Error *err)
 {
+    if (table->count > MOST_UNINDEXED_MEMBERS) {
+        MemberListKind kind = table == definition->shape->slots ? LIST_SLOTS : LIST_INHERITED_SLOTS;
+        return find_among_many(&(MemberList){kind, definition, slots, table->count, slot_key}, query, slot, err);
+    }
     for (uint16_t i = last_candidate(table, query->name_hash); i != NO_SLOT; i = earlier_candidate(table, i)) {
-        MethodRef candidate = slots[i].declaration;
-        if (slots[i].name_hash != query->name_hash || strcmp(method_ref_name(candidate), query->name) != 0)
+        if (slots[i].name_hash != query->name_hash)
             continue;
-        if ((query->declared_only && method_ref_owner(candidate) != definition) ||
-            (query->public_only && (method_ref_attributes(candidate) & ACCESS_MASK) != ACCESS_PUBLIC))
-            continue;
-        SignatureView view = type_method_view(type_ancestor(definition, method_ref_owner(candidate)), candidate.index);
-        Answer answer = signatures_match(&query->signature, &view, err);
+        Answer answer = slot_matches(definition, &slots[i], query, err);
         *slot = i;
         if (answer != ANSWER_NO)
             return answer;

@@ -14,6 +14,9 @@ Limit("generic arguments", 2048, depth => Wrap(depth, type => typeof(List<>).Mak
 Limit("element types", 2048, depth => Wrap(depth, type => type.MakePointerType()).ToString());
 Limit("generic recursion", 2048, depth => Recurse<int>(depth));
 Limit("parameters of a type", 65535, count => Load(Chain(1, parameters: count)));
+Limit("parameters of a method", 65535, count => Load(Chain(1, methodParameters: count)).GetMethod("Generic").GetGenericArguments());
+Limit("boxed values", 256, Boxes);
+Limit("forwarders", 64, count => Forwarded(count, isRing: false));
 Limit("bases", 512, depth => Load(Chain(depth, inherits: true)));
 Limit("nested classes", 1024, depth => Load(Chain(depth + 1, nests: true)));
 Limit("nested clauses", 2048, depth => Clauses(depth, nests: true));
@@ -21,6 +24,7 @@ Limit("catches of one try", 2048, depth => Clauses(depth, nests: false));
 Limit("IL", 16 << 20, Code);
 Try(() => Load(Chain(2, inherits: true, isRing: true)));
 Try(() => Load(Chain(2, nests: true, isRing: true)));
+Try(() => Forwarded(2, isRing: true));
 Try(() => typeof(object[]).IsAssignableFrom(ConstrainedInCycles().MakeArrayType()));
 Try(() => typeof(Huge<>).MakeGenericType(typeof(string)).Name);
 Try(() => typeof(int).MakeArrayType(32).GetArrayRank());
@@ -87,36 +91,98 @@ static object Code(int size)
     return null;
 }
 
+// An attribute whose argument is an object[] that holds an object[], and so on.
+static object Boxes(int depth)
+{
+    byte[] level = [(byte)SerializationTypeCode.SZArray, (byte)SerializationTypeCode.TaggedObject, 1, 0, 0, 0];
+    byte[] blob = [1, 0, .. Enumerable.Repeat(level, depth - 1).SelectMany(bytes => bytes), (byte)SerializationTypeCode.Byte, 7, 0, 0];
+    TypeBuilder type = AssemblyBuilder.DefineDynamicAssembly(new AssemblyName("boxes"), AssemblyBuilderAccess.Run)
+        .DefineDynamicModule("boxes").DefineType("Boxes");
+    type.SetCustomAttribute(typeof(System.ComponentModel.DefaultValueAttribute).GetConstructor([typeof(object)]), blob);
+    return type.CreateType().GetCustomAttributes(false).Single();
+}
+
+// Assemblies of which each forwards a type to the next. The last has it.
+static Type Forwarded(int count, bool isRing)
+{
+    const TypeAttributes Forwarder = (TypeAttributes)0x200000;
+    var context = new AssemblyLoadContext(null);
+    Assembly first = null;
+    for (int index = 0; index < count; index++)
+    {
+        MetadataBuilder metadata = Begin($"link{index}", out EntityHandle root);
+        StringHandle name = metadata.GetOrAddString("Moved");
+        if (isRing || index < count - 1)
+            metadata.AddExportedType(Forwarder, default, name, Refer(metadata, $"link{(index + 1) % count}"), 0);
+        else
+            AddType(metadata, TypeAttributes.Public, "Moved", root);
+        Assembly link = context.LoadFromStream(new System.IO.MemoryStream(Finish(metadata)));
+        first ??= link;
+    }
+    return first.GetType("Moved", throwOnError: true);
+}
+
+static EntityHandle Refer(MetadataBuilder metadata, string name) =>
+    metadata.AddAssemblyReference(metadata.GetOrAddString(name), new Version(10, 0), default, default, 0, default);
+
+static void AddType(MetadataBuilder metadata, TypeAttributes attributes, string name, EntityHandle parent) =>
+    metadata.AddTypeDefinition(attributes, default, metadata.GetOrAddString(name), parent,
+        MetadataTokens.FieldDefinitionHandle(1), MetadataTokens.MethodDefinitionHandle(1));
+
+static MetadataBuilder Begin(string name, out EntityHandle root)
+{
+    var metadata = new MetadataBuilder();
+    StringHandle Text(string text) => metadata.GetOrAddString(text);
+    metadata.AddModule(0, Text(name), metadata.GetOrAddGuid(Guid.NewGuid()), default, default);
+    metadata.AddAssembly(Text(name), new Version(10, 0), default, default, 0, 0);
+    root = metadata.AddTypeReference(Refer(metadata, "System.Runtime"), Text("System"), Text("Object"));
+    AddType(metadata, 0, "<Module>", default);
+    return metadata;
+}
+
+static byte[] Finish(MetadataBuilder metadata)
+{
+    var file = new BlobBuilder();
+    new ManagedPEBuilder(PEHeaderBuilder.CreateLibraryHeader(), new MetadataRootBuilder(metadata, suppressValidation: true), new BlobBuilder()).Serialize(file);
+    return file.ToArray();
+}
+
 static Type Load(byte[] file) =>
     new AssemblyLoadContext(null).LoadFromStream(new System.IO.MemoryStream(file)).ManifestModule.ResolveType(0x02000002);
 
 // Classes of which each derives from the next, or is nested in it. The last has a field of pointers to pointers.
-static byte[] Chain(int count, bool inherits = false, bool nests = false, bool isRing = false, int fieldDepth = 0, int parameters = 0)
+static byte[] Chain(int count, bool inherits = false, bool nests = false, bool isRing = false, int fieldDepth = 0,
+    int parameters = 0, int methodParameters = 0)
 {
-    var metadata = new MetadataBuilder();
+    MetadataBuilder metadata = Begin("chain", out EntityHandle root);
     StringHandle Text(string text) => metadata.GetOrAddString(text);
-    void Add(TypeAttributes attributes, string name, EntityHandle parent) => metadata.AddTypeDefinition(attributes, default,
-        Text(name), parent, MetadataTokens.FieldDefinitionHandle(1), MetadataTokens.MethodDefinitionHandle(1));
-    metadata.AddModule(0, Text("chain"), metadata.GetOrAddGuid(Guid.NewGuid()), default, default);
-    metadata.AddAssembly(Text("chain"), new Version(1, 0), default, default, 0, 0);
-    var runtime = metadata.AddAssemblyReference(Text("System.Runtime"), new Version(10, 0), default, default, 0, default);
-    EntityHandle root = metadata.AddTypeReference(runtime, Text("System"), Text("Object"));
-    Add(0, "<Module>", default);
     for (int index = 0; index < count; index++)
     {
         bool hasNext = isRing || index < count - 1;
         TypeDefinitionHandle next = MetadataTokens.TypeDefinitionHandle(2 + (index + 1) % count);
-        Add(nests && hasNext ? TypeAttributes.NestedPublic : TypeAttributes.Public, $"T{index}", inherits && hasNext ? next : root);
+        AddType(metadata, nests && hasNext ? TypeAttributes.NestedPublic : TypeAttributes.Public, $"T{index}", inherits && hasNext ? next : root);
         if (nests && hasNext)
             metadata.AddNestedType(MetadataTokens.TypeDefinitionHandle(2 + index), next);
     }
     for (int index = 0; index < parameters; index++)
         metadata.AddGenericParameter(MetadataTokens.TypeDefinitionHandle(2), 0, Text("T"), index & ushort.MaxValue);
+    if (methodParameters > 0)
+        AddGenericMethod(metadata, methodParameters);
     byte[] signature = [6, .. Enumerable.Repeat((byte)SignatureTypeCode.Pointer, fieldDepth), (byte)SignatureTypeCode.Int32];
     metadata.AddFieldDefinition(FieldAttributes.Public, Text("field"), metadata.GetOrAddBlob(signature));
-    var file = new BlobBuilder();
-    new ManagedPEBuilder(PEHeaderBuilder.CreateLibraryHeader(), new MetadataRootBuilder(metadata, suppressValidation: true), new BlobBuilder()).Serialize(file);
-    return file.ToArray();
+    return Finish(metadata);
+}
+
+static void AddGenericMethod(MetadataBuilder metadata, int count)
+{
+    var signature = new BlobBuilder();
+    signature.WriteByte((byte)SignatureAttributes.Generic);
+    signature.WriteCompressedInteger(count);
+    signature.WriteBytes(new byte[] { 0, (byte)SignatureTypeCode.Void });
+    MethodDefinitionHandle method = metadata.AddMethodDefinition(MethodAttributes.Public | MethodAttributes.Static, 0,
+        metadata.GetOrAddString("Generic"), metadata.GetOrAddBlob(signature), -1, MetadataTokens.ParameterHandle(1));
+    for (int index = 0; index < count; index++)
+        metadata.AddGenericParameter(method, 0, metadata.GetOrAddString("T"), index & ushort.MaxValue);
 }
 
 [InlineArray(1 << 24)]

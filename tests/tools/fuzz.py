@@ -17,6 +17,8 @@ TESTS = Path(__file__).resolve().parents[1]
 FUZZ = TESTS / "fuzz"
 TARGETS = re.findall(r"^FUZZ_TARGET\((\w+)\)", (FUZZ / "targets.def").read_text(), re.MULTILINE)
 LIMITS = ["-timeout=60", "-rss_limit_mb=3000", "-malloc_limit_mb=1000", "-detect_leaks=0"]
+# Weighing inputs by entropy visits each rare feature for each feature of a run, and a compiler has thousands of both.
+SEARCH = ["-entropic=0", "-print_funcs=0", "-print_final_stats=1"]
 
 
 def text(value: str) -> bytes:
@@ -106,7 +108,7 @@ def run(target: str, options: argparse.Namespace, driver: Path) -> bool:
         arguments = [str(path) for folder in known for path in sorted(folder.iterdir())]
     else:
         (work / "corpus").mkdir(exist_ok=True)
-        arguments = [f"-max_total_time={options.seconds}", "-print_final_stats=1", f"-artifact_prefix={work}/",
+        arguments = [f"-max_total_time={options.seconds}", *SEARCH, f"-artifact_prefix={work}/",
                      str(work / "corpus"), *map(str, known)]
     environment = sdk.clean_environment() | {"CLARET_FUZZ_DRIVER": str(driver), "DOTNET_EnableDiagnostics": "0",
                                              "ASAN_OPTIONS": "detect_leaks=0:quarantine_size_mb=32",

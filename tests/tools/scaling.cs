@@ -1,7 +1,7 @@
 // The managed half of scaling.py.
 //   scaling.dll                     lists the shapes, each with its usual size
 //   scaling.dll SHAPE SIZE FILE     writes an assembly of that shape
-//   scaling.dll FILE                loads and runs one, and prints the microseconds of CPU and the KiB that this took
+//   scaling.dll REHEARSAL FILE      loads and runs both, and prints the microseconds of CPU and the KiB of the second
 global using System;
 using System.Collections.Generic;
 using System.IO;
@@ -18,6 +18,7 @@ public static class Scaling
     const MethodAttributes Virtual = MethodAttributes.Public | MethodAttributes.Virtual;
     static ModuleBuilder module;
     static ILGenerator il;
+    static readonly int[] Scratch = new int[1 << 16];
 
     // Each adds to the body of `static void Run(int)`, whose local 0 is an int.
     static readonly (string Name, int Usual, Action<int> Write)[] Shapes =
@@ -30,9 +31,18 @@ public static class Scaling
         ("method/loops", 500, size => Repeat(size, Loop)),
         ("method/catches", 500, size => Repeat(size, index => Guard(index, typeof(Exception)))),
         ("method/finallys", 500, size => Repeat(size, index => Guard(index, null))),
+        // The costlier passes leave a method of some thousands of blocks alone. At ten times these sizes they still run.
+        ("passes/array-loops", 20, size => Repeat(size, ArrayLoop)),
+        ("passes/invariant-tests", 20, size => Repeat(size, index => CountedLoop(_ => Invariant(index)))),
+        ("passes/objects", 80, size => Repeat(size, ShortLived)),
+        ("passes/long-loop", 80, size => CountedLoop(_ => Repeat(size, Invariant))),
+        ("passes/stores", 500, Stores),
         ("types/classes", 2000, size => Repeat(size, Class)),
         ("types/instantiations", 2000, size => Repeat(size, Instantiation)),
-        ("types/members", 2000, Members),
+        ("types/members", 2000, size => Members(size, index => ($"Method{index}", []), isExplicit: false)),
+        ("types/overloads", 2000, size => Members(size, Overload, isExplicit: false)),
+        ("types/explicit", 2000, size => Members(size, index => ($"Method{index}", []), isExplicit: true)),
+        ("types/references", 2000, References),
         ("threads/waiting", 200, size => il.Write(Ldc_I4, size, Call, Helper(nameof(RunThreads)))),
     ];
 
@@ -76,13 +86,49 @@ public static class Scaling
         il.Write(end);
     }
 
-    static void Loop(int index)
+    static void Loop(int index) => CountedLoop(_ => Step(index));
+
+    static void CountedLoop(Action<short> body)
     {
         short counter = (short)il.DeclareLocal(typeof(int)).LocalIndex;
         Label again = il.DefineLabel();
         il.Write(Ldc_I4_0, Stloc, counter, again);
-        Step(index);
+        body(counter);
         il.Write(Ldloc, counter, Ldc_I4_1, Add, Dup, Stloc, counter, Ldarg_0, Blt, again);
+    }
+
+    static short NewNumbers()
+    {
+        short numbers = (short)il.DeclareLocal(typeof(int[])).LocalIndex;
+        il.Write(Call, Helper(nameof(Numbers)), Stloc, numbers);
+        return numbers;
+    }
+
+    static void ArrayLoop(int index)
+    {
+        short numbers = NewNumbers();
+        CountedLoop(at => il.Write(Ldloc, numbers, Ldloc, at, Ldloc, numbers, Ldloc, at, Ldelem_I4, Ldc_I4, index, Add, Stelem_I4));
+    }
+
+    static void Invariant(int index)
+    {
+        Label skip = il.DefineLabel();
+        il.Write(Ldarg_0, Ldc_I4, index + 1, And, Brfalse, skip, Ldnull, Call, Helper(nameof(Keep)), skip);
+        Step(index);
+    }
+
+    static void ShortLived(int index)
+    {
+        short box = (short)il.DeclareLocal(typeof(StrongBox<int>)).LocalIndex;
+        il.Write(Ldloc_0, Newobj, typeof(StrongBox<int>).GetConstructor([typeof(int)]), Stloc, box);
+        Branch(index);
+        il.Write(Ldloc_0, Ldloc, box, Ldfld, typeof(StrongBox<int>).GetField("Value"), Add, Stloc_0);
+    }
+
+    static void Stores(int size)
+    {
+        short numbers = NewNumbers();
+        Repeat(size, index => il.Write(Ldloc, numbers, Ldc_I4, index + 1, Ldloc, numbers, Ldc_I4, index / 2, Ldelem_I4, Ldarg_0, Add, Stelem_I4));
     }
 
     static void Guard(int index, Type caught)
@@ -133,8 +179,14 @@ public static class Scaling
         CallThrough(type, Call, Helper(nameof(UseList)).MakeGenericMethod(type));
     }
 
+    static (string, Type[]) Overload(int index)
+    {
+        TypeBuilder parameter = module.DefineType($"Type{index}", TypeAttributes.Interface | TypeAttributes.Abstract);
+        return ("Method", [parameter.CreateType()]);
+    }
+
     // One interface with that many methods, a class that implements them, and a class that overrides those.
-    static void Members(int size)
+    static void Members(int size, Func<int, (string, Type[])> describe, bool isExplicit)
     {
         TypeBuilder contract = module.DefineType("IWide", TypeAttributes.Interface | TypeAttributes.Abstract);
         TypeBuilder first = module.DefineType("Wide", TypeAttributes.Public, typeof(object), [contract]);
@@ -145,15 +197,37 @@ public static class Scaling
         il.Write(Newobj, constructor);
         Repeat(size, index =>
         {
+            (string name, Type[] parameters) = describe(index);
+            MethodBuilder declared = contract.DefineMethod(name, Virtual | MethodAttributes.Abstract, null, parameters);
+            MethodBuilder body = first.DefineMethod(name, Virtual, null, parameters);
+            body.GetILGenerator().Emit(Ret);
+            if (isExplicit)
+                first.DefineMethodOverride(body, declared);
             first.DefineField($"field{index}", typeof(int), FieldAttributes.Public);
-            first.DefineMethod($"Method{index}", Virtual).GetILGenerator().Emit(Ret);
-            second.DefineMethod($"Method{index}", Virtual).GetILGenerator().Emit(Ret);
-            il.Write(Dup, Callvirt, contract.DefineMethod($"Method{index}", Virtual | MethodAttributes.Abstract));
+            second.DefineMethod(name, Virtual, null, parameters).GetILGenerator().Emit(Ret);
+            il.Write([Dup, .. parameters.Select(_ => (object)Ldnull), Callvirt, declared]);
         });
         il.Write(Pop);
         Array.ForEach([contract, first, second], type => type.CreateType());
     }
 
+    // The members of an instantiation are found by name and signature, as those of another assembly are.
+    static void References(int size)
+    {
+        TypeBuilder wide = module.DefineType("Wide", TypeAttributes.Public);
+        wide.DefineGenericParameters("T");
+        Type exact = wide.MakeGenericType(typeof(int));
+        Repeat(size, index =>
+        {
+            FieldBuilder field = wide.DefineField($"field{index}", typeof(int), FieldAttributes.Public | FieldAttributes.Static);
+            MethodBuilder method = wide.DefineMethod($"Method{index}", MethodAttributes.Public | MethodAttributes.Static);
+            method.GetILGenerator().Emit(Ret);
+            il.Write(Ldarg_0, Stsfld, TypeBuilder.GetField(exact, field), Call, TypeBuilder.GetMethod(exact, method));
+        });
+        wide.CreateType();
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)] public static int[] Numbers() => Scratch;
     [MethodImpl(MethodImplOptions.NoInlining)] public static void Keep(object value) { }
     [MethodImpl(MethodImplOptions.NoInlining)] public static void Dispose(IDisposable value) => value.Dispose();
     public static void UseList<T>() => Keep(new List<T> { default });
@@ -193,23 +267,45 @@ public static class Scaling
     static long Status(string name) =>
         long.Parse(File.ReadLines("/proc/self/status").First(line => line.StartsWith(name, StringComparison.Ordinal))[name.Length..^2]);
 
-    static void Measure(string path)
+    [DllImport("libc")] static extern int malloc_trim(nint kept);
+
+    static (long Time, long Memory) Measure(string path)
     {
         Action<int> run = Assembly.LoadFile(path).GetType("Shape").GetMethod("Run").CreateDelegate<Action<int>>();
-        Status("VmHWM:");
+        malloc_trim(0);
         File.WriteAllText("/proc/self/clear_refs", "5"); // resets the peak
         long memory = Status("VmRSS:");
-        long start = clock();
-        run(2);
-        Console.WriteLine($"{clock() - start} {Status("VmHWM:") - memory}");
+        long time = 0;
+        OnNewThread(() =>
+        {
+            long start = clock();
+            run(2);
+            time = clock() - start;
+        });
+        return (time, Status("VmHWM:") - memory);
+    }
+
+    static void Report(string rehearsal, string path)
+    {
+        Measure(rehearsal);
+        (long time, long memory) = Measure(path);
+        Console.WriteLine($"{time} {memory}");
+    }
+
+    // The first thread has spare memory left from start-up, which would serve the smaller size for nothing.
+    static void OnNewThread(ThreadStart work)
+    {
+        var thread = new Thread(work);
+        thread.Start();
+        thread.Join();
     }
 
     static void Main(string[] arguments)
     {
         if (arguments is [string shape, string size, string output])
             Write(shape, int.Parse(size), output);
-        else if (arguments is [string path])
-            Measure(path);
+        else if (arguments is [string rehearsal, string path])
+            Report(rehearsal, path);
         else
             Array.ForEach(Shapes, row => Console.WriteLine($"{row.Name} {row.Usual}"));
     }

@@ -12,6 +12,7 @@ import sdk
 
 TESTS = Path(__file__).resolve().parents[1]
 FACTOR = 10
+REHEARSED_SIZE = 2
 
 
 def main() -> None:
@@ -28,12 +29,16 @@ def main() -> None:
         return subprocess.run([options.build / "claret", *map(str, arguments)], env=sdk.clean_environment(),
                               stdout=subprocess.PIPE, text=True, check=True).stdout
 
+    def assembly(shape: str, size: int) -> Path:
+        path = folder / f"{shape.replace('/', '-')}-{size}.dll"
+        if not path.exists() or path.stat().st_mtime < program.stat().st_mtime:
+            claret(program, shape, size, path)
+        return path
+
     def cost(shape: str, size: int, tier: str) -> tuple[float, float]:
-        """Milliseconds of CPU, and MiB."""
-        assembly = folder / f"{shape.replace('/', '-')}-{size}.dll"
-        if not assembly.exists() or assembly.stat().st_mtime < program.stat().st_mtime:
-            claret(program, shape, size, assembly)
-        runs = [claret(f"--tier={tier}", program, assembly).split() for _ in range(options.runs)]
+        """Milliseconds of CPU, and MiB. A rehearsal compiles the library code that the shape calls."""
+        command = (f"--tier={tier}", program, assembly(shape, REHEARSED_SIZE), assembly(shape, size))
+        runs = [claret(*command).split() for _ in range(options.runs)]
         return min(int(run[0]) for run in runs) / 1000, min(int(run[1]) for run in runs) / 1024
 
     print("| Shape | Size | Tier | CPU, ms | Factor | Memory, MiB | Factor |\n" + "| --- " * 7 + "|")
