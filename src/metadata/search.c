@@ -87,6 +87,18 @@ uint32_t md_encode_target(const ColumnSchema *schema, Token target)
     return 0;
 }
 
+/* Most runs are of a row or two, and a second search costs more than stepping over those. */
+static uint32_t end_of_run(const Metadata *md, MdColumn column, MdRows all, uint32_t start, uint32_t value)
+{
+    enum { LONGEST_STEPPED_RUN = 16 };
+    uint32_t end = start;
+    while (end < all.count && md_cell(md, column, md_rows_at(all, end)) == value) {
+        if (++end - start == LONGEST_STEPPED_RUN) /* a damaged table may only claim to be sorted */
+            return MAX(end, count_below(md, column, all, value + 1));
+    }
+    return end;
+}
+
 MdRows md_find_all(const Metadata *md, MdColumn column, Token target)
 {
     const ColumnSchema *schema = &md_column_schemas[column];
@@ -101,9 +113,7 @@ MdRows md_find_all(const Metadata *md, MdColumn column, Token target)
     if (!schema->is_key || !(md->sorted_tables >> schema->table & 1))
         all.list = sorted_order(md, column);
     uint32_t start = count_below(md, column, all, value);
-    uint32_t end = start;
-    while (end < all.count && md_cell(md, column, md_rows_at(all, end)) == value)
-        end++;
+    uint32_t end = end_of_run(md, column, all, start, value);
     return (MdRows){all.list ? all.list + start : NULL, start + 1, end - start};
 }
 

@@ -30,7 +30,7 @@ def main() -> None:
                               stdout=subprocess.PIPE, text=True, check=True).stdout
 
     def assembly(shape: str, size: int) -> Path:
-        path = folder / f"{shape.replace('/', '-')}-{size}.dll"
+        path: Path = folder / f"{shape.replace('/', '-')}-{size}.dll"
         if not path.exists() or path.stat().st_mtime < program.stat().st_mtime:
             claret(program, shape, size, path)
         return path
