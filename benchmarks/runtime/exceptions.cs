@@ -9,7 +9,8 @@ static class Exceptions
 
     // The result is used after the call, so every level keeps its frame.
     [MethodImpl(MethodImplOptions.NoInlining)]
-    static int Descend(int frames) => frames == 1 ? throw new InvalidOperationException("no") : Descend(frames - 1) ^ frames;
+    static int Descend(int frames) =>
+        frames == 1 ? throw new InvalidOperationException("no") : Descend(frames - 1) ^ frames;
 
     [MethodImpl(MethodImplOptions.NoInlining)]
     static int DescendAndCleanUp(int frames)

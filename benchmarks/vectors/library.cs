@@ -45,7 +45,8 @@ static class Library
         {
             Vector512<int> mixed = Vector512.Create(numbers[i..]) * Vector512.Create(0x2545F491);
             mixed ^= mixed >>> 15;
-            sum += Vector512.ConditionalSelect(Vector512.GreaterThan(mixed, Vector512.Create(limit)), mixed, Vector512<int>.One);
+            Vector512<int> isAbove = Vector512.GreaterThan(mixed, Vector512.Create(limit));
+            sum += Vector512.ConditionalSelect(isAbove, mixed, Vector512<int>.One);
         }
         return Vector512.Sum(sum);
     }
@@ -72,10 +73,12 @@ static class Library
     public static long Utf8ToUtf16Mixed() => Encoding.UTF8.GetChars(accented, characters);
 
     [Kernel]
-    public static long Base64Encode() => Base64.EncodeToUtf8(letters, bytes, out _, out int written) == 0 ? written : -1;
+    public static long Base64Encode() =>
+        Base64.EncodeToUtf8(letters, bytes, out _, out int written) == 0 ? written : -1;
 
     [Kernel]
-    public static long Base64Decode() => Base64.DecodeFromUtf8(encoded, bytes, out _, out int written) == 0 ? written : -1;
+    public static long Base64Decode() =>
+        Base64.DecodeFromUtf8(encoded, bytes, out _, out int written) == 0 ? written : -1;
 
     [Kernel]
     public static long SequenceEqual() => letters.AsSpan().SequenceEqual(copy) ? 1 : 0;

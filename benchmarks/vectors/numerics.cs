@@ -92,7 +92,10 @@ static class Numerics
     {
         Vector<float> sum = Vector<float>.Zero;
         for (int i = 0; i < reals.Length; i += Vector<float>.Count)
-            sum += Vector.Log(Vector.Exp(new Vector<float>(reals, i)) + Vector<float>.One) * Vector.Sin(new Vector<float>(reals, i));
+        {
+            Vector<float> real = new(reals, i);
+            sum += Vector.Log(Vector.Exp(real) + Vector<float>.One) * Vector.Sin(real);
+        }
         return Vector.Sum(sum);
     }
 
@@ -109,7 +112,8 @@ static class Numerics
     public static long MatrixTransform() => Rounded(Transform(points, Matrix4x4.CreateRotationX(0.01f)));
 
     [Kernel]
-    public static long QuaternionRotate() => Rounded(Rotate(points, Quaternion.CreateFromYawPitchRoll(0.1f, 0.2f, 0.3f)));
+    public static long QuaternionRotate() =>
+        Rounded(Rotate(points, Quaternion.CreateFromYawPitchRoll(0.1f, 0.2f, 0.3f)));
 
     [Kernel]
     public static long VectorMandelbrot() => Rounded(Mandelbrot(reals));
