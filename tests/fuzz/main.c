@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 #include <sanitizer/asan_interface.h>
+#include <stdlib.h>
 
 #define TARGET_OPTION "--target="
 
@@ -49,6 +50,13 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsi
 {
     fuzz_seed(seed);
     return target->mutate && target->mutate(data, size) ? size : LLVMFuzzerMutate(data, size, capacity);
+}
+
+/* `fatal` and failed assertions take SIGABRT away from libFuzzer, but it also saves the input of a target that exits.
+ */
+void abort(void)
+{
+    exit(EXIT_FAILURE);
 }
 
 void fuzz_touch(Bytes bytes)

@@ -18,6 +18,7 @@ Try(() => Run<int>(Ldc_I4_1, Ldc_I4_8, Localloc, Pop));
 Try(() => Run<object>(Ldc_I4_1, Newarr, typeof(void)));
 Try(() => Run<int>(Sizeof, typeof(Nullable<>)));
 Try(() => Run<int>(Ldc_I4_5, Ret, Ldloc_3));
+Try(() => Run<object>(Constrained, typeof(System.Threading.SpinWait), Callvirt, typeof(object).GetMethod("ToString")));
 var runsOffTheEnd = Method<Action>(il => il.Write(Nop));
 Try(() => runsOffTheEnd());
 Try(() => runsOffTheEnd());

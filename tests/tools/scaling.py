@@ -47,8 +47,9 @@ def main() -> None:
         for tier in ("baseline", "optimized"):
             costs = (cost(shape, size, tier) for size in (1, int(usual), FACTOR * int(usual)))
             pairs = [(small - fixed, large - fixed) for fixed, small, large in zip(*costs)]
-            factors = [large / max(small, 1) for small, large in pairs]  # below one unit, a figure is mostly noise
-            cells = [f"{small:.1f} to {large:.1f} | {factor:.1f}" for (small, large), factor in zip(pairs, factors)]
+            factors = [large / small if small >= 1 else 0 for small, large in pairs]  # less than a unit is mostly noise
+            cells = [f"{small:.1f} to {large:.1f} | {f'{factor:.1f}' if factor else '-'}"
+                     for (small, large), factor in zip(pairs, factors)]
             print(f"| {shape} | {usual} | {tier} | {' | '.join(cells)} |", flush=True)
             worst = max(worst, *factors)
     if options.most and worst > options.most:

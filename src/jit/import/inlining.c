@@ -112,6 +112,7 @@ bool never_returns(Importer *im, Method *method)
 typedef struct Checkpoint {
     IrBlock *block;
     IrInst *last;
+    Error *err;
     uint32_t block_count;
     uint32_t local_count;
     uint32_t inline_frame_count;
@@ -126,6 +127,7 @@ static Checkpoint checkpoint(const Importer *im)
     const References *references = function->references;
     return (Checkpoint){.block = im->block,
                         .last = im->block->last,
+                        .err = im->err,
                         .block_count = function->blocks.count,
                         .local_count = function->locals.count,
                         .inline_frame_count = function->inline_frames.count,
@@ -150,6 +152,7 @@ static void roll_back(Importer *im, const Checkpoint *saved)
         im->function->references->is_spoiled = saved->is_spoiled;
     }
     im->failed = false;
+    im->err = saved->err;
     error_clear(im->err);
 }
 

@@ -8,8 +8,11 @@
 
 enum { MOST_RESTARTS = 1000 };
 
+/* The instruction is still imported to its end. What it sets or clears on the way must leave the first error alone. */
 void fail(Importer *im)
 {
+    if (!im->failed)
+        im->err = ARENA_NEW(im->arena, Error);
     im->failed = true;
 }
 
@@ -19,7 +22,7 @@ void fail_invalid(Importer *im, const char *problem)
         error_set(im->err, ERR_INVALID_PROGRAM, "Invalid IL in %s at offset 0x%X: %s.",
                   names_method(im->arena, im->unit->method), im->unit->offset, problem);
     }
-    im->failed = true;
+    fail(im);
 }
 
 void fail_open(Importer *im, const Type *type)
@@ -29,7 +32,7 @@ void fail_open(Importer *im, const Type *type)
                   "The generic type '%s' was used with the wrong number of generic arguments in %s.", type->name,
                   names_method(im->arena, im->unit->method));
     }
-    im->failed = true;
+    fail(im);
 }
 
 static bool declare_variables(Importer *im, Unit *unit, LocalList locals)
@@ -308,12 +311,12 @@ static bool is_neutral(const JitRequest *request)
     return request->tier == TIER_BASELINE ? request->is_saved : request->counters != NULL;
 }
 
-static void start_attempt(Importer *im, Unit *unit)
+static void start_attempt(Importer *im, Unit *unit, Error *err)
 {
     Method *method = im->request->method;
     *im = (Importer){.arena = im->arena,
                      .request = im->request,
-                     .err = im->err,
+                     .err = err,
                      .widenings = im->widenings,
                      .optimizing = im->request->tier == TIER_OPTIMIZED,
                      .is_neutral = is_neutral(im->request),
@@ -329,13 +332,13 @@ static void start_attempt(Importer *im, Unit *unit)
     block_begin(im, block_new(im));
 }
 
-static void import_attempt(Importer *im, Unit *unit)
+static void import_attempt(Importer *im, Unit *unit, Error *err)
 {
-    start_attempt(im, unit);
+    start_attempt(im, unit, err);
     if (!im->request->loop && may_expand(unit->method)) {
         if (import_forwarding(im, unit, NULL))
             return;
-        start_attempt(im, unit);
+        start_attempt(im, unit, err);
     }
     MethodSource source;
     if (!jit_runtime->method_source(unit->method, &source, im->err)) {
@@ -376,10 +379,10 @@ bool import_method(Arena *arena, const JitRequest *request, Imported *imported, 
                          names_method(arena, request->method));
     }
     Widenings widenings = {0};
-    Importer im = {.arena = arena, .request = request, .err = err, .widenings = &widenings};
+    Importer im = {.arena = arena, .request = request, .widenings = &widenings};
     Unit unit;
     do
-        import_attempt(&im, &unit);
+        import_attempt(&im, &unit, err);
     while (im.must_restart && widenings.count < MOST_RESTARTS);
     if (im.must_restart)
         return error_set(err, ERR_INVALID_PROGRAM, "Too many paths meet with different types on the stack.");
