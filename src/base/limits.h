@@ -14,7 +14,7 @@ enum {
     RANK_LIMIT          = 32,       /* dimensions of an array */
     FIELD_BYTES_LIMIT   = 1 << 27,  /* bytes of one type's instance fields, or of its statics */
     IL_SIZE_LIMIT       = 16 << 20, /* bytes of IL in one method */
-    CLAUSE_DEPTH_LIMIT  = 2048,     /* exception clauses around one instruction */
+    CLAUSE_DEPTH_LIMIT  = 8192,     /* exception clauses around one instruction */
     JSON_DEPTH_LIMIT    = 64,       /* arrays and objects within one another in a configuration file */
     TEXT_FILE_LIMIT     = 64 << 20, /* bytes of a configuration file */
 };
