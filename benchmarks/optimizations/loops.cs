@@ -9,7 +9,6 @@ static class Loops
 {
     // Too long for a branch predictor to learn.
     static int[] noise = [.. new Random(3).GetItems(Numbers, 50 * Length)];
-    static long[] state = [1, 2, 3, 5, 8, 13];
     static int stride = 3;
     static Range rows = 0..Length;
 
@@ -135,16 +134,18 @@ static class Loops
         return Count;
     }
 
-    [MethodImpl(MethodImplOptions.NoInlining)]
-    static long Mix(long a, long b, long c, long d, long e, long f) => a ^ b ^ c ^ d ^ e ^ f;
-
+    // Each variable is updated in the register that it has at the top of the loop, so a trip moves nothing.
     [Kernel("coalesce")]
-    public static long ArgumentsInPlace()
+    public static long CarriedInPlace()
     {
-        long[] words = state;
-        long sum = 0;
-        for (int i = 0; i < Count; i++)
-            sum += Mix(words[5], words[4], words[3], words[2], words[1], words[0]);
-        return sum;
+        long a = 1, b = 2, c = 3, d = 4, e = 5, f = 6, g = 7, h = 8;
+        for (long i = 0; i < Count; i++)
+        {
+            (h, g, f, e) = (h + a, g ^ b, f + c, e ^ d);
+            (d, c, b, a) = (d + i, c ^ i, b - i, a + i);
+            if ((i & 1023) == 0)
+                (a, c, e, g) = (a + h, c + f, e + d, g + b);
+        }
+        return a + b + c + d + e + f + g + h;
     }
 }

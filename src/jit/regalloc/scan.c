@@ -1,5 +1,6 @@
 /* The scan of one block. When registers run out, the value whose next use is farthest off gives up its own. */
 #include "jit/regalloc/plan.h"
+#include "jit/switches.h"
 
 enum { FREE_EVICTION_WEIGHT = 4 };
 
@@ -195,7 +196,7 @@ static Location choose_result(Scan *scan, const Step *step, RegisterSet dying)
     Location reg = hints_find(value, available);
     if (!is_among(reg, available))
         reg = target_preferred_result(value->inst);
-    if (!is_among(reg, available))
+    if (!is_among(reg, available) && !jit_is_off(SWITCH_COALESCE))
         reg = overwritable_input(scan, step, available);
     return is_among(reg, available) ? reg : first_avoiding(available, scan->plan->destroyed | dying);
 }
