@@ -1,6 +1,7 @@
 #include "jit/shapes.h"
 
 #include "base/map.h"
+#include "jit/ir/lanes.h"
 #include "os/cpu.h"
 #include "types/assembly.h"
 #include "types/field.h"
@@ -71,7 +72,8 @@ static uint32_t vector_unit(const Type *type)
 #include "jit/vector_types.def"
 #undef VECTOR_TYPE
     };
-    for (size_t i = 0; type->module == core_types.module && i < COUNT_OF(rows); i++) {
+    size_t first = target_narrowest_vector_size > rows[0].most;
+    for (size_t i = first; type->module == core_types.module && i < COUNT_OF(rows); i++) {
         if (strcmp(type->name, rows[i].name) == 0 && strcmp(type->name_space, rows[i].name_space) == 0)
             return MIN(rows[i].most, MIN(type->size, cpu_vector_register_size()));
     }

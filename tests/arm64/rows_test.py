@@ -1,4 +1,4 @@
-"""LLVM's disassembler reads back every row of jit/arm64/insns.def."""
+"""LLVM's disassembler reads back every row of jit/arm64/insns.def, simd.def and sve.def."""
 
 import re
 import subprocess
@@ -25,7 +25,14 @@ def read_with_llvm(lines, *options):
 
 class Rows(unittest.TestCase):
     def test_llvm_agrees_on_what_each_word_means(self):
-        listing = subprocess.run([EMULATED / "print_rows"], capture_output=True, text=True, check=True).stdout
+        self.check("print_rows")
+
+    def test_llvm_agrees_on_every_variant_of_the_vector_instructions(self):
+        self.assertEqual(self.check("print_simd_rows"), 0)
+
+    def check(self, printer):
+        """Returns how many of the words are reserved."""
+        listing = subprocess.run([EMULATED / printer], capture_output=True, text=True, check=True).stdout
         samples = [line.split("\t") for line in listing.splitlines()]
         as_bytes = [" ".join(hex(byte) for byte in int(word, 16).to_bytes(4, "little")) for _, word, _ in samples]
         disassembled = read_with_llvm(as_bytes, "--disassemble")
@@ -41,6 +48,7 @@ class Rows(unittest.TestCase):
         self.assertEqual(wrong, [])
         self.assertEqual(confirmed, {name for name, _, _ in samples})
         self.assertGreater(len(confirmed), 150)
+        return sum(theirs != ours for theirs, ours in zip(disassembled, assembled))
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from harness import BUILD, TESTS, run, sdk
 
 
 def program():
-    return sdk.build([TESTS / "cli" / "x86_methods.cs"], BUILD / "programs")
+    return sdk.build([TESTS / "cli" / "intrinsic_methods.cs"], BUILD / "programs")
 
 
 @functools.cache

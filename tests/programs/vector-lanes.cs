@@ -1,4 +1,4 @@
-// Every width of vector gives what Vector64 gives for each eight bytes of it. Vector64 is never accelerated.
+// Every width of vector gives what Vector64 gives for each eight bytes of it. On x86-64 that is not accelerated.
 using System.Linq;
 using System.Numerics;
 using System.Reflection;

@@ -1,5 +1,5 @@
-/* Listings of machine code, read back through insns.def. */
-#include "jit/arm64/insns.h"
+/* Listings of machine code, read back through the tables of instructions. */
+#include "jit/arm64/simd.h"
 #include "jit/backend.h"
 #include "jit/listing.h"
 
@@ -10,7 +10,9 @@ static uint32_t print_instruction(Text *text, const Code *code, uint32_t offset)
     uint32_t word;
     memcpy(&word, code->start + offset, sizeof word);
     Arm64Insn insn = arm64_decode(word);
-    if (insn == A64_UDF || insn == A64_INSN_COUNT)
+    if (insn == A64_INSN_COUNT)
+        return simd_print_word(text, word) ? INSN_SIZE : 0;
+    if (insn == A64_UDF)
         return 0;
     arm64_print(text, insn, word, offset);
     return INSN_SIZE;

@@ -53,7 +53,7 @@ bool lanes_of_type(Importer *im, Type *type, IrLanes *lanes)
         return false;
     const IrShape *shape = require_shape(im, type);
     *lanes = (IrLanes){.lane = (uint8_t)lane, .vector = (uint8_t)shape->pieces[0].type};
-    return shape->piece_count == 1 && ir_is_vector(lanes->vector);
+    return shape->piece_count == 1 && ir_is_float_or_vector(lanes->vector);
 }
 
 IrInst *build_lanes(Importer *im, IrLanes lanes, LaneOperation operation, IrInst *const *inputs)
@@ -174,7 +174,7 @@ static INTRINSIC_HANDLER(vector_is_lane_supported)
 static INTRINSIC_HANDLER(vector_is_accelerated)
 {
     uint32_t size = class_size(call->method->owner);
-    return give(im, value_boolean(im, size >= ir_type_size(TY_V128) && size <= cpu_preferred_vector_size()));
+    return give(im, value_boolean(im, size >= target_narrowest_vector_size && size <= cpu_preferred_vector_size()));
 }
 
 INTRINSIC_HANDLER(skip_for_lane_type)

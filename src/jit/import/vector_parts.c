@@ -94,24 +94,24 @@ INTRINSIC_HANDLER(vector_with_half)
     return give_vector(im, call, insert_pieces(im, call, 1, lanes.vector, vector_argument(im, call, 0), offset));
 }
 
-/* Sixteen bytes of lanes, which start at argument `first`. */
-static IrInst *gather_lanes(Importer *im, const Call *call, LaneType lane, uint32_t first)
+/* At most sixteen bytes of lanes, which start at argument `first`. */
+static IrInst *gather_lanes(Importer *im, const Call *call, IrType type, LaneType lane, uint32_t first)
 {
     enum { SIZE = 16 };
     uint32_t size = lane_size(lane);
+    uint32_t count = ir_type_size(type) / size;
     uint8_t constants[SIZE] = {0};
     IrInst *values[SIZE];
     bool has_constants = false;
-    for (uint32_t i = 0; i < SIZE / size; i++) {
+    for (uint32_t i = 0; i < count; i++) {
         values[i] = scalar_argument(im, call, first + i);
         has_constants |= values[i]->op == IR_CONST;
         if (values[i]->op == IR_CONST)
             lane_write(constants, size, i, lane_bits_of(values[i]));
     }
     bool starts_with_first = lane_is_float(lane) && !has_constants;
-    IrInst *vector =
-        starts_with_first ? build_resize(im, TY_V128, values[0]) : build_vector_constant(im, TY_V128, constants);
-    for (uint32_t i = starts_with_first; i < SIZE / size; i++) {
+    IrInst *vector = starts_with_first ? build_resize(im, type, values[0]) : build_vector_constant(im, type, constants);
+    for (uint32_t i = starts_with_first; i < count; i++) {
         if (values[i]->op != IR_CONST)
             vector = build_with_part(im, lane_access(lane), vector, i * size, values[i]);
     }
@@ -120,10 +120,10 @@ static IrInst *gather_lanes(Importer *im, const Call *call, LaneType lane, uint3
 
 static IrInst *create_from_lanes(Importer *im, const Call *call, IrLanes lanes)
 {
-    IrInst *vector = build_resize(im, lanes.vector, gather_lanes(im, call, lanes.lane, 0));
+    IrInst *vector = build_resize(im, lanes.vector, gather_lanes(im, call, MIN(lanes.vector, TY_V128), lanes.lane, 0));
     for (uint32_t at = ir_type_size(TY_V128); at < ir_type_size(lanes.vector); at += ir_type_size(TY_V128))
-        vector =
-            build_with_part(im, TY_V128, vector, at, gather_lanes(im, call, lanes.lane, at / lane_size(lanes.lane)));
+        vector = build_with_part(im, TY_V128, vector, at,
+                                 gather_lanes(im, call, TY_V128, lanes.lane, at / lane_size(lanes.lane)));
     return vector;
 }
 

@@ -1,6 +1,7 @@
 #include "jit/import/vectors.h"
 
 #include "jit/ir/build.h"
+#include "jit/ir/lanes.h"
 
 IrInst *vector_argument(Importer *im, const Call *call, uint32_t index)
 {
@@ -29,6 +30,8 @@ IrInst *build_machine(Importer *im, IrOp op, IrType type, IrMachine machine, IrI
 
 IrInst *build_vector_constant(Importer *im, IrType type, const void *bytes)
 {
+    if (type == TY_F64)
+        return build_unary(im, IR_BITCAST, type, build_integer(im, TY_I64, (int64_t)lane_read(bytes, 8, 0)));
     IrInst *inst = build_leaf(im, IR_VECTOR_CONST, type);
     inst->bytes = ir_intern_vector(im->function, type, bytes);
     return inst;
@@ -43,13 +46,22 @@ static IrInst *new_part(Importer *im, IrOp op, IrType access, IrInst *vector, ui
     return inst;
 }
 
+static IrInst *reinterpret(Importer *im, IrType type, IrInst *value)
+{
+    return type == value->type ? value : build_unary(im, IR_BITCAST, type, value);
+}
+
 IrInst *build_part(Importer *im, IrType access, IrInst *vector, uint32_t offset)
 {
+    if (ir_type_size(access) == ir_type_size(vector->type))
+        return reinterpret(im, access, vector);
     return build_append(im, new_part(im, IR_PART, access, vector, offset));
 }
 
 IrInst *build_with_part(Importer *im, IrType access, IrInst *vector, uint32_t offset, IrInst *part)
 {
+    if (ir_type_size(access) == ir_type_size(vector->type))
+        return reinterpret(im, vector->type, part);
     IrInst *inst = new_part(im, IR_WITH_PART, access, vector, offset);
     inst->inputs[1] = part;
     return build_append(im, inst);

@@ -137,6 +137,15 @@ static bool evaluate_integers(IrLanes lanes, uint64_t left, uint64_t right, uint
     }
 }
 
+static uint64_t lane_of_input(IrLanes lanes, const IrInst *input, uint32_t index)
+{
+    if (input->op == IR_VECTOR_CONST)
+        return lane_read(input->bytes, lane_size(lanes.lane), index);
+    bool is_short_vector = input->type == TY_F64 && lanes.operation != LANES_BROADCAST;
+    return is_short_vector ? lane_read((const uint8_t *)&input->integer, lane_size(lanes.lane), index)
+                           : lane_bits_of(input);
+}
+
 bool lanes_evaluate(IrLanes lanes, IrInst *const *inputs, uint8_t result[IR_MAX_VECTOR_SIZE])
 {
     uint32_t input_count = lanes_input_count(lanes.operation);
@@ -149,7 +158,7 @@ bool lanes_evaluate(IrLanes lanes, IrInst *const *inputs, uint8_t result[IR_MAX_
         uint64_t values[LANES_MAX_INPUTS] = {0};
         uint64_t bits = 0;
         for (uint32_t i = 0; i < input_count; i++)
-            values[i] = inputs[i]->op == IR_CONST ? lane_bits_of(inputs[i]) : lane_read(inputs[i]->bytes, size, index);
+            values[i] = lane_of_input(lanes, inputs[i], index);
         if (!evaluate_bits(lanes.operation, values, &bits) &&
             (lane_is_float(lanes.lane) || !evaluate_integers(lanes, values[0], values[1], &bits)))
             return false;

@@ -83,6 +83,9 @@ bool lanes_evaluate(IrLanes lanes, IrInst *const *inputs, uint8_t result[IR_MAX_
 /* How many instructions the target needs at most, or -1 if there are inputs for which it has no way. */
 int lanes_cost(Arena *scratch, IrLanes lanes);
 
+/* The target's. If this is 8, then lanes may be those of an F64, which holds a Vector64. */
+extern const uint32_t target_narrowest_vector_size;
+
 /* The target's. Puts its instructions before `inst` and returns the value to use instead, or null if it has no way.
  * It may leave instructions that nothing uses. */
 IrInst *target_lower_lanes(IrFunction *function, IrInst *inst);

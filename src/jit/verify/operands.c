@@ -117,7 +117,8 @@ static const char *check_part(const IrInst *inst)
 static const char *check_lanes(const IrInst *inst)
 {
     IrLanes lanes = inst->lanes;
-    if (!ir_is_vector(lanes.vector) || inst->input_count != lanes_input_count(lanes.operation))
+    if ((!ir_is_vector(lanes.vector) && lanes.vector != TY_F64) ||
+        inst->input_count != lanes_input_count(lanes.operation))
         return "it works on vectors, and has the inputs of its operation";
     for (uint32_t i = 0; i < inst->input_count; i++)
         if (inst->inputs[i]->type != lanes_input_type(lanes, i))

@@ -3,6 +3,8 @@
 
 #include "jit/ir/fold.h"
 
+const uint32_t target_narrowest_vector_size = 16;
+
 static const uint16_t single_rows[LANE_OPERATION_COUNT][LANE_TYPE_COUNT] = {
 #define ROW(name) SIMD_##name
 #define LANE_ROWS(operation, i8, u8, i16, u16, i32, u32, i64, u64, f32, f64) \

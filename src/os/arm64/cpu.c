@@ -62,7 +62,7 @@ const char *cpu_feature_name(CpuFeature feature)
 
 uint32_t cpu_preferred_vector_size(void)
 {
-    return 0;
+    return cpu_has(CPU_ADVSIMD) ? VECTOR_SIZE : 0;
 }
 
 uint32_t cpu_portable_vector_size(void)

@@ -1,5 +1,7 @@
-// Calls every method of the System.Runtime.Intrinsics.X86 classes on seeded inputs, and prints what came of each, for
+// Calls every method of this processor's classes of intrinsics on seeded inputs, and prints what came of each, for
 // comparison with the stock runtime. With arguments, only the methods whose Class.Signature holds one of them.
+// An argument such as Vector64.Add adds the methods of that name in a portable class, for every element.
+// With --reflect first, it prints the same but compiles no callers, which under emulation saves most of the time.
 using System;
 using System.Collections.Generic;
 using System.Diagnostics.CodeAnalysis;
@@ -8,16 +10,21 @@ using System.Reflection;
 using System.Reflection.Emit;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
+using System.Runtime.Intrinsics;
+using System.Runtime.Intrinsics.Arm;
 using System.Runtime.Intrinsics.X86;
 using System.Text;
 
 // Otherwise each method would cost one more compilation, of a stub to invoke it.
 AppContext.SetSwitch("Switch.System.Reflection.ForceInterpretedInvoke", true);
 const BindingFlags Declared = BindingFlags.Public | BindingFlags.Static | BindingFlags.DeclaredOnly;
+string family = (RuntimeInformation.ProcessArchitecture == Architecture.Arm64 ? typeof(AdvSimd) : typeof(Sse)).Namespace;
+bool reflects = args is ["--reflect", ..];
+args = reflects ? args[1..] : args;
 var report = new StringBuilder();
 foreach (Type isa in typeof(Sse).Assembly.GetExportedTypes().OrderBy(type => type.FullName, StringComparer.Ordinal))
 {
-    if (isa.Namespace != typeof(Sse).Namespace || isa.IsEnum)
+    if (isa.Namespace != family || isa.IsEnum)
         continue;
     string name = isa.FullName[(isa.Namespace.Length + 1)..];
     bool isSupported = (bool)isa.GetProperty("IsSupported", Declared).GetValue(null);
@@ -27,11 +34,31 @@ foreach (Type isa in typeof(Sse).Assembly.GetExportedTypes().OrderBy(type => typ
     {
         string signature = Trial.Signature(method);
         if (args.Length == 0 || args.Any($"{name}.{signature}".Contains))
-            report.AppendLine($"{name}.{signature} {new Trial(method).Run(signature)}");
+            report.AppendLine($"{name}.{signature} {new Trial(method).Run(signature, reflects)}");
     }
     Console.Write(report);
     report.Clear();
 }
+
+Type[] elements =
+[
+    typeof(sbyte), typeof(byte), typeof(short), typeof(ushort), typeof(int), typeof(uint), typeof(long), typeof(ulong),
+    typeof(float), typeof(double)
+];
+foreach (Type portable in new[] { typeof(Vector64), typeof(Vector128) })
+{
+    IEnumerable<MethodInfo> methods = portable.GetMethods(Declared)
+        .Where(method => args.Contains($"{portable.Name}.{method.Name}") && method.GetParameters().All(IsPlain))
+        .OrderBy(method => method.MetadataToken)
+        .SelectMany(method => method.IsGenericMethod ? elements.Select(type => method.MakeGenericMethod(type)) : [method]);
+    foreach (MethodInfo method in methods)
+    {
+        string signature = Trial.Signature(method);
+        Console.WriteLine($"{portable.Name}.{signature} {new Trial(method).Run(signature, reflects)}");
+    }
+}
+
+static bool IsPlain(ParameterInfo parameter) => parameter.ParameterType is { IsArray: false, IsByRefLike: false };
 
 sealed unsafe class Trial(MethodInfo method)
 {
@@ -42,14 +69,19 @@ sealed unsafe class Trial(MethodInfo method)
 
     static readonly int SourceCount = Enum.GetValues<Source>().Length;
     static readonly double[] Specials = [0.0, -0.0, 0.5, -2.5, 3e9, -1e19, 1e-40, double.PositiveInfinity, double.NaN];
-    static readonly byte* Inputs = (byte*)NativeMemory.AlignedAlloc(8 * Slot, Slot);
+    static readonly byte* Inputs = (byte*)NativeMemory.AlignedAlloc(16 * Slot, Slot);
     static readonly byte* Outputs = (byte*)NativeMemory.AlignedAlloc(8 * Slot, Slot);
-    static readonly byte* Memory = (byte*)NativeMemory.AlignedAlloc(MemorySize, Slot);
+    static readonly byte* Memory = (byte*)NativeMemory.AlignedAlloc(MemorySize, MemorySize);
 
     readonly ParameterInfo[] parameters = method.GetParameters();
     readonly Type result = method.ReturnType;
+    readonly bool isArm = method.DeclaringType.Namespace == typeof(AdvSimd).Namespace;
     readonly bool isGather = method.Name.StartsWith("Gather", StringComparison.Ordinal);
+    readonly Dictionary<ParameterInfo, ConstantExpectedAttribute> immediates = method.GetParameters()
+        .Where(parameter => parameter.IsDefined(typeof(ConstantExpectedAttribute)))
+        .ToDictionary(parameter => parameter, parameter => parameter.GetCustomAttribute<ConstantExpectedAttribute>());
     readonly SortedSet<string> exceptions = new(StringComparer.Ordinal);
+    bool isWrongOnStock;
     bool usesMemory;
     ulong state;
     ulong hash;
@@ -57,12 +89,18 @@ sealed unsafe class Trial(MethodInfo method)
     public static string Signature(MethodInfo method) =>
         $"{method.Name}({string.Join(", ", method.GetParameters().Select(p => Describe(p.ParameterType)))})";
 
-    public string Run(string signature)
+    public string Run(string signature, bool reflects)
     {
         state = signature.Aggregate(0UL, (seed, letter) => seed * 131 + letter);
-        usesMemory = parameters.Any(parameter => parameter.ParameterType.IsPointer);
-        ulong reflected = Repeat(Invoke);
-        Action compiled = Compile();
+        isWrongOnStock = IsWrongOnStock();
+        usesMemory = parameters.Any(parameter => parameter.ParameterType.IsPointer || parameter.Name == "addresses");
+        ulong reflected = Repeat(() =>
+        {
+            Invoke(Outputs, new byte?[parameters.Length]);
+            MixResult(Outputs);
+        });
+        byte?[][] constants = Array.ConvertAll(Enum.GetValues<Source>(), Constants);
+        Action compiled = reflects ? () => InvokeEach(constants) : Compile(constants);
         ulong direct = Repeat(() =>
         {
             compiled();
@@ -72,13 +110,20 @@ sealed unsafe class Trial(MethodInfo method)
         return $"{reflected:x16} {direct:x16} {string.Join(' ', exceptions)}";
     }
 
-    static string Describe(Type type) => type.IsGenericType ? $"{type.Name[..^2]}<{Lane(type).Name}>" : type.Name;
+    // For Sve it compares with 64-bit lanes as if they were narrow, and steps an unsigned counter as a signed one.
+    // first_faults.cs has a model for both.
+    bool IsWrongOnStock() => isArm && parameters is [{ ParameterType: var first }, { ParameterType: var second }] &&
+        (method.Name.StartsWith("Compare", StringComparison.Ordinal) && first != second ||
+            method.Name.EndsWith("ByActiveElementCount", StringComparison.Ordinal) && result == typeof(ulong));
 
-    static Type Lane(Type type) => type.IsGenericType ? type.GenericTypeArguments[0] : type;
+    static string Describe(Type type) => !type.IsGenericType ? type.Name
+        : $"{type.Name[..^2]}<{string.Join(' ', type.GenericTypeArguments.Select(Describe))}>";
+
+    static Type Lane(Type type) => type.IsGenericType ? Lane(type.GenericTypeArguments[0]) : type;
 
     static int Size(Type type) => type == typeof(void) ? 0 : RuntimeHelpers.SizeOf(type.TypeHandle);
 
-    static bool IsImmediate(ParameterInfo parameter) => parameter.IsDefined(typeof(ConstantExpectedAttribute));
+    bool IsImmediate(ParameterInfo parameter) => immediates.ContainsKey(parameter);
 
     ulong Next()
     {
@@ -91,6 +136,11 @@ sealed unsafe class Trial(MethodInfo method)
     // Either input's NaN may come out of an operation that commutes. The all-ones NaN of a comparison is kept apart.
     void MixResult(byte* bytes)
     {
+        // What the first-fault register holds is left from other methods; first_faults.cs checks it.
+        if (method.Name.StartsWith("GetFfr", StringComparison.Ordinal))
+            return;
+        if (isWrongOnStock)
+            return;
         Type lane = Lane(result);
         int width = Size(lane);
         for (int offset = 0, size = Size(result); offset < size; offset += width)
@@ -131,12 +181,29 @@ sealed unsafe class Trial(MethodInfo method)
         ulong random = Next() >> 8;
         if (parameter.ParameterType == typeof(FloatRoundingMode))
             return (byte)(mayBeEven ? 8 + random % 4 : 9 + random % 3);
+        if (isArm)
+            return ArmImmediate(parameter, random, mayBeInvalid);
         if (mayBeInvalid)
             return (byte)random;
         if (isGather)
             return (byte)(1 << (int)(random % 4));
-        int most = Convert.ToInt32(parameter.GetCustomAttribute<ConstantExpectedAttribute>().Max ?? 255);
+        int most = Convert.ToInt32(immediates[parameter].Max ?? 255);
         return (byte)((random >> 9) % 2 == 0 ? random % 16 : random % (ulong)(most + 1));
+    }
+
+    byte ArmImmediate(ParameterInfo parameter, ulong random, bool isInvalid)
+    {
+        if (parameter.ParameterType.IsEnum)
+        {
+            byte[] values = (byte[])Enum.GetValuesAsUnderlyingType(parameter.ParameterType);
+            return values[random % (ulong)values.Length];
+        }
+        int least = Convert.ToInt32(immediates[parameter].Min ?? 0);
+        int most = Convert.ToInt32(immediates[parameter].Max ?? 1);
+        // The stock runtime does not check the lane that a load inserts into several vectors.
+        if (isInvalid && !(method.Name == "LoadAndInsertScalar" && result.GenericTypeArguments.Length > 1))
+            return (byte)(least > 0 && random % 2 == 0 ? least - 1 : most + 1);
+        return (byte)(least + (int)(random % (ulong)(most - least + 1)));
     }
 
     void Fill(ParameterInfo parameter, byte* slot, int round)
@@ -145,7 +212,7 @@ sealed unsafe class Trial(MethodInfo method)
         if (type.IsPointer)
         {
             int misalignment = method.Name.Contains("Aligned") ? 0 : round;
-            bool isNull = round == Rounds - 1 && !method.Name.Contains("Mask");
+            bool isNull = round == Rounds - 1 && !method.Name.Contains("Mask") && parameters[0].Name != "mask";
             *(byte**)slot = isNull ? null : Memory + MemorySize / 2 + misalignment;
             return;
         }
@@ -156,8 +223,11 @@ sealed unsafe class Trial(MethodInfo method)
         }
         Type lane = Lane(type);
         int width = Size(lane);
-        bool isIndex = isGather && parameter.Name == "index";
-        ulong below = round == Rounds - 1 ? 0UL : 30;
+        bool isIndex = isGather && parameter.Name == "index" || parameter.Name is "indices" or "indicies" or "offsets";
+        bool isUnsigned = lane == typeof(uint) || lane == typeof(ulong);
+        ulong below = round == Rounds - 1 || isUnsigned ? 0UL : 30;
+        if (parameter.Name == "addresses")
+            (isIndex, below) = (true, 0 - (ulong)Memory);
         for (int offset = 0, size = Size(type); offset < size; offset += width)
             *(ulong*)(slot + offset) = isIndex ? Next() % 60 - below : LaneBits(lane, width, round);
         // With AVX-512 the stock runtime looks now at a mask's lanes and now at its bytes, so the two must agree.
@@ -197,18 +267,35 @@ sealed unsafe class Trial(MethodInfo method)
         return width == 4 ? BitConverter.SingleToUInt32Bits((float)value) : BitConverter.DoubleToUInt64Bits(value);
     }
 
-    void Invoke()
+    // The stock optimizer rejects a fused operation whose rounding mode is the constant ToEven.
+    byte?[] Constants(Source source) => Array.ConvertAll(parameters, parameter =>
+        IsImmediate(parameter) && (source != Source.VariableImmediate || !MayVary(parameter))
+            ? Immediate(parameter, false, !method.Name.StartsWith("Fused", StringComparison.Ordinal)) : (byte?)null);
+
+    void InvokeEach(byte?[][] constants)
+    {
+        for (int i = 0; i < SourceCount; i++)
+        {
+            if (i == 0 || immediates.Count > 0)
+                Invoke(Outputs + i * Slot, constants[i]);
+            else
+                Unsafe.CopyBlock(Outputs + i * Slot, Outputs, Slot);
+        }
+    }
+
+    void Invoke(byte* output, byte?[] constants)
     {
         object[] arguments = new object[parameters.Length];
         for (int i = 0; i < arguments.Length; i++)
         {
             Type type = parameters[i].ParameterType;
-            arguments[i] = RuntimeHelpers.Box(ref Inputs[i * Slot], (type.IsPointer ? typeof(nint) : type).TypeHandle);
+            long constant = constants[i].GetValueOrDefault();
+            byte* bytes = constants[i].HasValue ? (byte*)&constant : Inputs + i * Slot;
+            arguments[i] = RuntimeHelpers.Box(ref *bytes, (type.IsPointer ? typeof(nint) : type).TypeHandle);
         }
         object value = method.Invoke(null, BindingFlags.DoNotWrapExceptions, null, arguments, null);
         if (value != null)
-            Unsafe.CopyBlock(ref *Outputs, ref Unsafe.As<StrongBox<byte>>(value).Value, (uint)Size(result));
-        MixResult(Outputs);
+            Unsafe.CopyBlock(ref *output, ref Unsafe.As<StrongBox<byte>>(value).Value, (uint)Size(result));
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]
@@ -217,7 +304,7 @@ sealed unsafe class Trial(MethodInfo method)
     }
 
     // One call for each Source, so that operands are in memory, in registers and in spill slots.
-    Action Compile()
+    Action Compile(byte?[][] constants)
     {
         var caller = new DynamicMethod(method.Name, null, [typeof(byte*), typeof(byte*)], typeof(Trial));
         ILGenerator il = caller.GetILGenerator();
@@ -231,7 +318,7 @@ sealed unsafe class Trial(MethodInfo method)
             }
             if (source == Source.LocalsPastCall)
                 il.Emit(OpCodes.Call, typeof(Trial).GetMethod(nameof(Interrupt)));
-            EmitCall(il, source, locals);
+            EmitCall(il, source, locals, constants[(int)source]);
         }
         il.Emit(OpCodes.Ret);
         var call = caller.CreateDelegate<Caller>();
@@ -260,16 +347,14 @@ sealed unsafe class Trial(MethodInfo method)
         immediate.ParameterType != typeof(FloatComparisonMode) &&
         !method.Name.StartsWith("Classify", StringComparison.Ordinal);
 
-    void EmitCall(ILGenerator il, Source source, LocalBuilder[] locals)
+    void EmitCall(ILGenerator il, Source source, LocalBuilder[] locals, byte?[] constants)
     {
-        // The stock optimizer rejects a fused operation whose rounding mode is the constant ToEven.
-        bool mayBeEven = !method.Name.StartsWith("Fused", StringComparison.Ordinal);
         if (result != typeof(void))
             EmitSlot(il, OpCodes.Ldarg_1, (int)source);
         for (int i = 0; i < parameters.Length; i++)
         {
-            if (IsImmediate(parameters[i]) && (source != Source.VariableImmediate || !MayVary(parameters[i])))
-                il.Emit(OpCodes.Ldc_I4, (int)Immediate(parameters[i], false, mayBeEven));
+            if (constants[i] is byte constant)
+                il.Emit(OpCodes.Ldc_I4, (int)constant);
             else if (source == Source.Memory)
                 EmitLoad(il, i);
             else
