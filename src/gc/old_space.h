@@ -45,7 +45,8 @@ uint8_t *old_cursor_refill(OldCursor *cursor, size_t size);
 /* Garbage, or null if no block can be had. For a small object the caller sets the start bit and counts the bytes. */
 static inline uint8_t *old_cursor_take(OldCursor *cursor, size_t size)
 {
-    uint8_t *memory = region_take(&cursor->hole, size);
+    /* A large object has blocks of its own, even where a hole would hold it. */
+    uint8_t *memory = LIKELY(size < LARGE_OBJECT_SIZE) ? region_take(&cursor->hole, size) : NULL;
     return LIKELY(memory) ? memory : old_cursor_refill(cursor, size);
 }
 

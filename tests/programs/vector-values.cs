@@ -63,10 +63,15 @@ static class Vectors
 
     // To C these are two doubles, and the sign of the second is that of its upper float.
     [DllImport("libm.so.6", EntryPoint = "conj")]
-    public static extern Vector4 Conjugate(Vector4 value);
+    static extern Vector4 ConjugatePair(Vector4 value);
 
     [DllImport("libm.so.6", EntryPoint = "conj")]
-    public static extern Vector3 Conjugate(Vector3 value);
+    static extern Vector3 ConjugatePair(Vector3 value);
+
+    // Only x86-64 passes these as two doubles. tests/arm64 has the rules of the other target.
+    static bool PacksFloats => RuntimeInformation.ProcessArchitecture == Architecture.X64;
+    public static Vector4 Conjugate(Vector4 value) => PacksFloats ? ConjugatePair(value) : value with { W = -value.W };
+    public static Vector3 Conjugate(Vector3 value) => PacksFloats ? ConjugatePair(value) : value;
 
     // None of these objects escapes, so the optimizer may take them apart.
     [MethodImpl(MethodImplOptions.NoInlining)]
