@@ -63,6 +63,15 @@ static bool generate(IrFunction *function, Code *code, Text *listing, Error *err
     return !options.verify_jit || verify_allocation(function, &journal, code, err);
 }
 
+static bool jumps_to_itself(const IrFunction *function, Method *method)
+{
+    IR_EACH_BLOCK(function, block) {
+        if (block->last->op == IR_TAIL_CALL && block->last->call->target == jit_runtime->method_cell(method))
+            return true;
+    }
+    return false;
+}
+
 bool jit_compile(Arena *scratch, const JitRequest *request, JitResult *result, Error *err)
 {
     *result = (JitResult){0};
@@ -91,6 +100,9 @@ bool jit_compile(Arena *scratch, const JitRequest *request, JitResult *result, E
     result->code.method = request->method;
     result->code.is_replacement = request->loop != NULL;
     result->code.is_provisional = request->tier == TIER_OPTIMIZED && request->counters;
+    /* Baseline code would take a frame for each trip of what is a loop here. */
+    if (result->code.is_provisional && jumps_to_itself(function, request->method))
+        result->wants_profile = false;
     result->has_linkage = references_link(function, &result->code, &result->linkage);
     return true;
 }

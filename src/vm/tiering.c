@@ -54,7 +54,8 @@ static int32_t first_calls(const MethodState *state, const Code *code, bool want
 {
     if (!code->is_provisional)
         return calls_until(state, wants_profile ? CALLS_UNTIL_PROFILE : CALLS_UNTIL_OPTIMIZED);
-    if (options.tiers != TIERS_TIERED)
+    /* A stress run is to try the saved code, not what would soon replace it. */
+    if (options.tiers != TIERS_TIERED || options.gc_stress)
         return NEVER;
     return wants_profile ? PROVISIONAL_CALLS_UNTIL_PROFILE : PROVISIONAL_CALLS_UNTIL_OPTIMIZED;
 }
