@@ -119,7 +119,8 @@ static bool cannot_read(const char *path, int code, Error *err)
         error_set(err, ERR_FILE_NOT_FOUND,
                   "Could not load file or assembly '%s'. The system cannot find the file specified.\n", path);
     else
-        error_set(err, ERR_FILE_LOAD, "Could not load file or assembly '%s'. %s.", path, strerror(code));
+        error_set(err, code == ENOMEM ? ERR_OUT_OF_MEMORY : ERR_FILE_LOAD, "Could not load file or assembly '%s'. %s.",
+                  path, strerror(code));
     return error_set_subject(err, path);
 }
 

@@ -26,8 +26,8 @@ static void print_variant(Arena *arena, SimdVariant variant)
 int main(void)
 {
     Arena arena = arena_open();
-    for (uint16_t row = SIMD_NONE + 1; row < SIMD_END; row++) {
-        for (uint8_t i = 0; i < SHAPE_COUNT * SCALE_COUNT; i++) {
+    for (int row = SIMD_NONE + 1; row < SIMD_END; row++) {
+        for (int i = 0; i < SHAPE_COUNT * SCALE_COUNT; i++) {
             SimdVariant variant = {row, i / SCALE_COUNT, i % SCALE_COUNT};
             if (simd_exists(variant))
                 print_variant(&arena, variant);

@@ -28,8 +28,17 @@ static unsafe class RunningOut
                 Exhaust(() => kept = new[] { kept });
                 break;
             case "addresses":
-                LeaveAddresses(64 << 20);
-                Exhaust(() => NativeMemory.Alloc(40 << 20));
+                // Less than the 64 MB that malloc takes for a thread of the runtime that happens to start now.
+                LeaveAddresses(48 << 20);
+                Exhaust(() => NativeMemory.Alloc(50 << 20));
+                break;
+            case "addresses-for-assembly":
+                Exhaust(() =>
+                {
+                    LeaveAddresses(6 << 20);
+                    System.Reflection.Assembly.Load("System.Private.Xml");
+                    throw new InvalidOperationException("it was loaded");
+                });
                 break;
             case "addresses-of-runtime":
                 LeaveAddresses(0);

@@ -23,6 +23,9 @@ class RunningOut(unittest.TestCase):
     def test_addresses(self):
         self.assert_throws("addresses", "OutOfMemoryException")
 
+    def test_addresses_for_an_assembly(self):
+        self.assert_throws("addresses-for-assembly", "OutOfMemoryException")
+
     def test_threads(self):
         self.assert_throws("threads", "OutOfMemoryException")
 

@@ -114,8 +114,8 @@ static bool print_if_variant(Text *text, SimdVariant variant, uint32_t word)
 
 bool simd_print_word(Text *text, uint32_t word)
 {
-    for (uint16_t row = SIMD_NONE + 1; row < SIMD_END; row++) {
-        for (uint8_t i = 0; i < SHAPE_COUNT * SCALE_COUNT; i++) {
+    for (int row = SIMD_NONE + 1; row < SIMD_END; row++) {
+        for (int i = 0; i < SHAPE_COUNT * SCALE_COUNT; i++) {
             SimdVariant variant = {row, i / SCALE_COUNT, i % SCALE_COUNT};
             if (simd_exists(variant) && print_if_variant(text, variant, word))
                 return true;
