@@ -6,7 +6,7 @@
 enum {
     SIG_DEPTH_LIMIT     = 256,      /* types within types in one signature, and boxed values in one attribute */
     TYPE_DEPTH_LIMIT    = 2048,     /* generic arguments and element types within one type, however it was made */
-    TYPE_NAME_LIMIT     = 4 << 20,  /* bytes of a type's name, which Pair<T, T> doubles at each level; the rest is cut */
+    TYPE_NAME_LIMIT     = 4 << 20,  /* bytes of a type's name, which each Pair<T, T> doubles; the rest is cut */
     MD_NESTING_LIMIT    = 1024,     /* classes declared within classes */
     LOAD_DEPTH_LIMIT    = 512,      /* types that must load before another can: bases, interfaces, struct fields */
     FORWARDING_LIMIT    = 64,       /* assemblies that pass one type or resource on */

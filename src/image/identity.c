@@ -6,8 +6,6 @@
 #include "os/cpu.h"
 #include "types/assembly_file.h"
 
-enum { MVID_SIZE = 16 };
-
 /* A hash of the sources, from cmake/identity.cmake. A build id would differ between the program and the library. */
 extern const char build_identity[];
 

@@ -33,14 +33,6 @@ void pieces_keep(const Code *code, Grade grade, const JitResult *result)
     mutex_unlock(&lock);
 }
 
-uint32_t pieces_count(void)
-{
-    mutex_lock(&lock);
-    uint32_t count = pieces.count;
-    mutex_unlock(&lock);
-    return count;
-}
-
 /* A method has one place for each grade, but its two baseline grades share one. Methods are aligned. */
 static uint64_t place_of(const Piece *piece)
 {

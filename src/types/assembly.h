@@ -52,6 +52,7 @@ struct Assembly {
     _Atomic(void *) state; /* belongs to vm/assembly_objects */
 };
 
+enum { MVID_SIZE = 16 };
 enum { MODULE_TYPE_ROW = 1 }; /* the TypeDef of <Module> */
 
 /* Whether the rules that only bad IL breaks may go unchecked. A ReadyToRun module has been through .NET's own

@@ -9,8 +9,6 @@
 #include <errno.h>
 #include <strings.h>
 
-enum { MVID_SIZE = 16 };
-
 /* The answer that a context was given from outside. A resolver may return an older version, or another name. */
 typedef struct Binding {
     AssemblyName request;

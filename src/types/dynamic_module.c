@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-enum { MVID_SIZE = 16, FIRST_CACHE_CAPACITY = 8, SOME_RVA = 1 };
+enum { FIRST_CACHE_CAPACITY = 8, SOME_RVA = 1 };
 
 /* Where Module keeps what the rows of each table have resolved to; 0 for other tables. */
 static const uint16_t cache_offsets[MD_TABLE_COUNT] = {
