@@ -8,7 +8,7 @@
 
 /* A class with a layout is embedded, so one that contains itself would have no end. */
 enum { NESTING_LIMIT = 64 };
-enum { REGISTER_BYTES = 16, WORD_BYTES = 8, SIZE_LIMIT = 0x7FFFFFF0 };
+enum { REGISTER_BYTES = 16, SIZE_LIMIT = 0x7FFFFFF0 };
 
 const char native_layout_automatic_refusal[] =
     "Structures marked with [StructLayout(LayoutKind.Auto)] cannot be marshaled.";
@@ -38,16 +38,25 @@ static uint32_t class_layout_cell(const Type *type, MdColumn column)
     return md_cell(md, column, md_find(md, MD_CLASS_LAYOUT_PARENT, type->token));
 }
 
+static uint8_t scalars_of(const Conversion *conversion)
+{
+    if (conversion->layout)
+        return conversion->layout->scalars;
+    if (conversion->native && conversion->native->storage == STORAGE_R4)
+        return SCALARS_FLOAT;
+    return conversion->native && conversion->native->storage == STORAGE_R8 ? SCALARS_DOUBLE : SCALARS_INTEGER;
+}
+
 /* Notes which register classes `size` bytes at `offset` need, when they are filled with values of one conversion. */
 static void classify(NativeLayout *layout, const Conversion *conversion, uint64_t offset, uint64_t size)
 {
     while (conversion->element)
         conversion = conversion->element;
     const NativeLayout *inner = conversion->layout;
-    bool is_float =
-        conversion->native && (conversion->native->storage == STORAGE_R4 || conversion->native->storage == STORAGE_R8);
+    bool is_float = scalars_of(conversion) != SCALARS_INTEGER;
     uint32_t bytes = (1U << MIN(conversion->size, REGISTER_BYTES)) - 1;
     layout->has_misaligned_field |= offset % conversion->alignment || (inner && inner->has_misaligned_field);
+    layout->scalars |= scalars_of(conversion);
     layout->holds_int128 |= inner && inner->holds_int128;
     for (uint64_t at = offset; at < MIN(offset + size, REGISTER_BYTES); at += conversion->size) {
         layout->integer_bytes |= (uint16_t)((inner ? inner->integer_bytes : is_float ? 0 : bytes) << at);
@@ -204,26 +213,19 @@ static Type *repeated(Type *unit, uint32_t count, Error *err)
     return count % 2 ? pair_of(even, unit, err) : even;
 }
 
-static Type *register_for(const NativeLayout *layout, unsigned offset)
-{
-    bool is_float = (uint8_t)(layout->float_bytes >> offset) && !(uint8_t)(layout->integer_bytes >> offset);
-    return type_primitive(is_float ? ELEMENT_R8 : ELEMENT_I8);
-}
-
 Type *native_layout_stand_in(const NativeLayout *layout, Error *err)
 {
-    if (layout->size <= WORD_BYTES)
-        return register_for(layout, 0);
-    if (layout->size <= REGISTER_BYTES)
-        return pair_of(register_for(layout, 0), register_for(layout, WORD_BYTES), err);
+    ElementType parts[NATIVE_MOST_PARTS];
+    unsigned count = native_layout_parts(layout, parts);
+    if (count) {
+        Type *whole = type_primitive(parts[0]);
+        for (unsigned i = 1; i < count; i++)
+            whole = pair_of(whole, type_primitive(parts[i]), err);
+        return whole;
+    }
     static const uint8_t units[] = {ELEMENT_I8, ELEMENT_I4, ELEMENT_I2, ELEMENT_I1};
     const uint8_t *unit = units;
     while (layout->size % type_primitive(*unit)->size)
         unit++;
     return repeated(type_primitive(*unit), layout->size / type_primitive(*unit)->size, err);
-}
-
-bool native_layout_has_exact_stand_in(const NativeLayout *layout)
-{
-    return layout->size > REGISTER_BYTES || !layout->has_misaligned_field;
 }

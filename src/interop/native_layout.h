@@ -3,6 +3,7 @@
  * Threads: any, in either mode. Whatever takes an Error is MAY_GC. */
 #pragma once
 
+#include "abi/frame.h"
 #include "interop/conversions.h"
 
 typedef struct NativeField {
@@ -10,6 +11,8 @@ typedef struct NativeField {
     uint32_t offset;
     Conversion conversion;
 } NativeField;
+
+enum { SCALARS_INTEGER = 1, SCALARS_FLOAT = 2, SCALARS_DOUBLE = 4 };
 
 typedef struct NativeLayout {
     Type *type;
@@ -21,6 +24,7 @@ typedef struct NativeLayout {
     bool is_vector; /* one of the SIMD types, which are never passed */
     bool holds_int128;
     bool has_misaligned_field;
+    uint8_t scalars; /* the kinds that it holds, at any depth */
     /* Bit n says what byte n belongs to, for the 16 that can travel in registers. */
     uint16_t integer_bytes;
     uint16_t float_bytes;
@@ -38,6 +42,10 @@ const NativeLayout *native_layout_usable(Type *type, Error *err);
 
 /* A laid-out blittable type that has room for the native form. If the stand-in is exact, calls pass the two alike. */
 Type *native_layout_stand_in(const NativeLayout *layout, Error *err);
+
+/* What each target defines. The first gives the primitives that the native form travels as, or 0 if it goes in memory.
+ */
+unsigned native_layout_parts(const NativeLayout *layout, ElementType parts[NATIVE_MOST_PARTS]);
 bool native_layout_has_exact_stand_in(const NativeLayout *layout);
 
 extern const char native_layout_automatic_refusal[];

@@ -26,7 +26,7 @@ typedef struct MethodSource {
      * whose arguments are laid out the same. */
     Method *body;
     /* For C: a slot in the process space. While it is null the code calls HELPER_BIND_NATIVE. The arguments are
-     * passed bit for bit by the System V rules: references and byrefs as pointers, structs by value. */
+     * passed bit for bit by the target's C rules: references and byrefs as pointers, structs by value. */
     const void **target;
 } MethodSource;
 

@@ -68,3 +68,39 @@ double weigh(Floats floats, Mixed mixed, Large large, TooMany many, Vectors vect
     return floats.z + 10 * mixed.last + 100 * (double)large.items[2] + 1000 * many.items[4] +
            10000 * vectors.second[3] + 100000 * pairs.third[1];
 }
+
+/* For marshalled_structs.cs. */
+
+typedef struct __attribute__((packed)) {
+    char flag;
+    int whole;
+} Packed;
+
+double weigh_marshalled(Floats floats, Mixed mixed, Doubles doubles, TooMany many, Packed packed, float last);
+double weigh_marshalled(Floats floats, Mixed mixed, Doubles doubles, TooMany many, Packed packed, float last)
+{
+    return floats.z + 10 * mixed.real + 100 * doubles.items[3] + 1000 * many.items[4] + 10000 * packed.whole +
+           100000 * last;
+}
+
+Floats double_floats(Floats value);
+Floats double_floats(Floats value)
+{
+    return (Floats){2 * value.x, 2 * value.y, 2 * value.z};
+}
+
+Doubles double_doubles(Doubles value);
+Doubles double_doubles(Doubles value)
+{
+    for (int i = 0; i < 4; i++)
+        value.items[i] *= 2;
+    return value;
+}
+
+Mixed call_back(Mixed (*function)(Floats));
+Mixed call_back(Mixed (*function)(Floats))
+{
+    Mixed result = function((Floats){1, 2, 3});
+    result.last++;
+    return result;
+}

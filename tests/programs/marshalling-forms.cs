@@ -152,7 +152,10 @@ static unsafe class Program
 
     static void NativeViews()
     {
-        Show("registers", Raw<Structs>((delegate* unmanaged<double, long, long, double, double, nint, nint, nint, NativeMixed>)&Registers)
+        void* registers = RuntimeInformation.ProcessArchitecture == Architecture.Arm64
+            ? (delegate* unmanaged<long, long, long, long, long, nint, nint, nint, NativeMixed>)&GeneralRegisters
+            : (void*)(delegate* unmanaged<double, long, long, double, double, nint, nint, nint, NativeMixed>)&Registers;
+        Show("registers", Raw<Structs>(registers)
             (new(1.5, true, 'x'), new(0, true), new(0, 0, new DateTime(1900, 1, 1)), ref (new Mixed[1])[0], out _, default, default, default, default));
         Safe same = new(2), changed = new(3), original = same;
         Show("safe", Raw<SafeHandles>((delegate* unmanaged<nint, nint*, nint*, nint*, nint>)&ChangeHandles)(new(1), ref same, ref changed, out Safe untouched), same == original, changed, untouched);
@@ -207,6 +210,10 @@ static unsafe class Program
     [UnmanagedCallersOnly]
     static NativeMixed Registers(double weight, long rest, long small, double floats, double date, nint d, nint e, nint f) =>
         new() { Weight = weight + date, Flag = (int)(small >> 32), Letter = (byte)(rest >> 32) };
+    // On arm64 only a struct of one kind of float travels in vector registers.
+    [UnmanagedCallersOnly]
+    static NativeMixed GeneralRegisters(long weight, long rest, long small, long floats, long date, nint d, nint e, nint f) =>
+        new() { Weight = *(double*)&weight + *(double*)&date, Flag = (int)(small >> 32), Letter = (byte)(rest >> 32) };
     [UnmanagedCallersOnly] static nint ChangeHandles(nint a, nint* same, nint* changed, nint* untouched) { *changed += 10; return a + *same; }
     [UnmanagedCallersOnly] static void Increment(byte* data) => ++*data;
     [UnmanagedCallersOnly] static nint Same(nint value) => value;
