@@ -1,5 +1,6 @@
 #include "types/assembly_file.h"
 
+#include "base/target.h"
 #include "metadata/attributes.h"
 #include "os/packed_files.h"
 #include "types/assembly_names.def"
@@ -15,7 +16,7 @@ static bool check_platform(const PeImage *image, Error *err)
         return pe_bad_image(image->name, err, "it mixes IL with native code");
     bool is_any_cpu = image->was_any_cpu || (image->machine == PE_MACHINE_I386 && !image->is_64_bit);
     bool needs_32_bits = (image->cli_flags & (CLI_32BIT_REQUIRED | CLI_32BIT_PREFERRED)) == CLI_32BIT_REQUIRED;
-    if (needs_32_bits || (!is_any_cpu && image->machine != PE_MACHINE_AMD64))
+    if (needs_32_bits || (!is_any_cpu && image->machine != TARGET_PE_MACHINE))
         return pe_bad_image(image->name, err, "it was built for another processor");
     return true;
 }

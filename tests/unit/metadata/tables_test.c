@@ -133,7 +133,7 @@ static void all_of_corelib_is_read(MAYBE_UNUSED void **state)
     Error err;
     open_framework_file("System.Private.CoreLib.dll", &image);
     assert_true(image.is_ready_to_run);
-    assert_int_equal(image.machine, strcmp(TARGET_NAME, "x64") == 0 ? PE_MACHINE_AMD64 : PE_MACHINE_ARM64);
+    assert_int_equal(image.machine, TARGET_PE_MACHINE);
     assert_true(md_open(&md, image.name, image.metadata, &err));
     assert_true(md_row_count(&md, MD_METHOD_DEF) > 30000);
     assert_int_equal(count_faults(&image, &md), 0);
