@@ -76,10 +76,12 @@ HOT bool keep_in_place(Tracer *tracer, Object **slot, Object *object, unsigned s
 
 /* Scanning */
 
+/* Another tracer may clean the card at any moment, and then looks for the objects on it (see cards.c). So the card must
+ * not be seen before the start bit of an object that this tracer has just promoted. */
 HOT void remember_if_young(Object **slot, unsigned state)
 {
     if (state & STATE_YOUNG)
-        gc_card_table.biased_cards[(uintptr_t)slot >> CARD_SHIFT] = CARD_DIRTY;
+        __atomic_store_n(&gc_card_table.biased_cards[(uintptr_t)slot >> CARD_SHIFT], CARD_DIRTY, __ATOMIC_RELEASE);
 }
 
 HOT void visit_slots(void *context, Object **slot, Object **end)

@@ -50,6 +50,7 @@ void *code_memory_map(void *address, size_t size, bool is_guarded)
     void *writable = map_anonymous_views(address, size);
     if (!writable)
         writable = map_file_views(size); /* emulators lack that use of mremap */
+    code_memory_prepare();
     errno = saved_errno;
     return writable;
 }

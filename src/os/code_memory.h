@@ -16,4 +16,5 @@ void code_memory_publish(Bytes code, bool was_used);
 
 /* What each target defines for the above. */
 int code_memory_guard_protection(void);
+void code_memory_prepare(void);
 void code_memory_synchronize(Bytes code);

@@ -129,7 +129,8 @@ void os_thread_at_exit(void (*function)(void *), void *value)
     pthread_setspecific(exit_key, value);
 }
 
-/* Taking away access to a dirty page makes the kernel interrupt every processor that is running this process. */
+/* Taking away access to a dirty page makes the kernel interrupt every processor that is running this process.
+ * That is true only of x86-64. On arm64, os/code_memory.h has insisted on membarrier. */
 static void fence_by_page_protection(void)
 {
     static Mutex lock;

@@ -106,7 +106,6 @@ static const uint8_t *place(Loader *loader, Bytes instructions, Error *err)
         return NULL;
     }
     memcpy(writable + offset, instructions.data, instructions.size);
-    code_memory_publish((Bytes){executable.data + offset, instructions.size}, loader_is_collectible(loader));
     return executable.data + offset;
 }
 
@@ -141,6 +140,8 @@ static const Code *install(Loader *loader, const Code *draft, Error *err)
     code->handlers = keep_table(loader, draft->handlers, draft->handler_count * sizeof(Handler));
     code->inline_frames = keep_table(loader, draft->inline_frames, draft->inline_frame_count * sizeof(InlineFrame));
     code_table_add(code);
+    /* Last, since a thread that jumps here has acquired nothing, and will look its own address up in the table. */
+    code_memory_publish((Bytes){start, code->size}, loader_is_collectible(loader));
     loader_on_free(loader, forget_code, code);
     if (perf_map >= 0)
         add_to_perf_map(code);
@@ -184,7 +185,9 @@ void code_heap_visit(bool includes_collectible, CodeVisitor visit, void *context
 const uint8_t *code_heap_install_thunk(Loader *loader, Bytes instructions, Error *err)
 {
     const uint8_t *thunk = place(loader, instructions, err);
-    if (thunk)
-        call_guard_add_thunk(thunk);
+    if (!thunk)
+        return NULL;
+    call_guard_add_thunk(thunk);
+    code_memory_publish((Bytes){thunk, instructions.size}, loader_is_collectible(loader));
     return thunk;
 }

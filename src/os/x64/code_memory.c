@@ -6,6 +6,10 @@ int code_memory_guard_protection(void)
     return 0;
 }
 
+void code_memory_prepare(void)
+{
+}
+
 /* Instruction fetch sees stores, by physical address. */
 void code_memory_synchronize(MAYBE_UNUSED Bytes code)
 {
