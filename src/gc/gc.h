@@ -90,6 +90,9 @@ typedef enum GcLatency {
     GC_LATENCY_SUSTAINED,
 } GcLatency;
 
+/* Before gc_start: the most addresses that the heap may reserve, or 0 for any. Its limit is at most half of them. */
+MUST_USE bool gc_limit_reservation(size_t bytes, Error *err);
+
 /* These may come before gc_start. After the second, full collections block whatever the latency. */
 void gc_set_latency(GcLatency wanted);
 void gc_forbid_concurrency(void);
