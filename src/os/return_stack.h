@@ -9,6 +9,9 @@
 /* The calling thread's newest entry, or null if it has no such stack. Older entries follow, and can be read. */
 const uint8_t *const *return_stack_top(void);
 
+/* Whether generated code signs its return addresses instead. */
+bool return_stack_is_signed(void);
+
 /* Whether the processor, the kernel and the C library offer it. The error names the first that does not. */
 MUST_USE bool return_stack_is_offered(Error *err);
 /* Whether all that is loaded, and each library in `folders`, is marked as working with it. */

@@ -43,6 +43,13 @@ static bool chain(const FaultSignal *signal, siginfo_t *info, void *context)
     return true;
 }
 
+static FaultKind kind_of(const FaultSignal *signal, const siginfo_t *info, const void *context)
+{
+    if (context_is_refused_return(context, info))
+        return FAULT_CONTROL_FLOW;
+    return signal->number == SIGBUS && info->si_code == BUS_ADRALN ? FAULT_ALIGNMENT : signal->kind;
+}
+
 static void on_signal(int number, siginfo_t *info, void *context)
 {
     int saved_errno = errno;
@@ -52,7 +59,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
     Interruption at = context_read(context);
     bool is_from_hardware = info->si_code > 0;
     Fault fault = {
-        .kind = context_is_refused_return(context, info) ? FAULT_CONTROL_FLOW : signal->kind,
+        .kind = kind_of(signal, info, context),
         .has_address = is_from_hardware && info->si_code != SI_KERNEL,
         .address = (uintptr_t)info->si_addr,
         .pc = (uintptr_t)at.pc,

@@ -7,6 +7,7 @@
 
 typedef enum FaultKind {
     FAULT_MEMORY,
+    FAULT_ALIGNMENT,
     FAULT_ARITHMETIC,
     FAULT_INSTRUCTION,
     FAULT_CONTROL_FLOW, /* a return address is not the one on the processor's shadow stack, or is wrongly signed */

@@ -117,7 +117,7 @@ static ErrorKind exception_for(const Fault *fault)
         return ERR_DIVIDE_BY_ZERO; /* generated code tests for the quotient that overflows */
     if (fault->kind == FAULT_MEMORY && fault->has_address && fault->address < NEAR_NULL)
         return ERR_NULL_REFERENCE;
-    return ERR_NONE;
+    return fault->kind == FAULT_ALIGNMENT ? ERR_DATA_MISALIGNED : ERR_NONE;
 }
 
 static void tell_observer(Thread *self, const Fault *fault)

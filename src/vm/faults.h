@@ -1,7 +1,7 @@
 /* vm/faults.h: hardware faults and stack overflow.
- * Guarantees: in generated code, an access near null throws NullReferenceException and a division fault throws
- * DivideByZeroException, after the signal handler has returned. Overflowing a stack, or any other fault that nobody
- * handles, prints the managed stack and ends the process. */
+ * Guarantees: in generated code, an access near null throws NullReferenceException, one that is refused for its
+ * alignment DataMisalignedException, and a division fault DivideByZeroException, after the signal handler has returned.
+ * Overflowing a stack, or any other fault that nobody handles, prints the managed stack and ends the process. */
 #pragma once
 
 #include "vm/thread.h"

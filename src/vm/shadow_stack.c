@@ -156,8 +156,27 @@ static ShadowTop pass_runtime(const Thread *self, ShadowTop top)
     return *top == self->mutator.anchor.pc ? top + 1 : top;
 }
 
+/* An unwind skips the epilogs that would have checked these. Signing again and comparing gives a report that names the
+ * frame, where authenticating would trap in here. A filter's own link leads to no handler. */
+static void check_signatures(const Thread *self, const FrameLink *target)
+{
+    for (StackWalk walk = stack_walk_open(self); stack_walk_next(&walk) && walk.code && !walk.in_filter;) {
+        const FrameLink *frame = walk.frame;
+        if (frame == target)
+            break;
+        if (frame->return_address == with_signature(frame_return_address(frame), frame + 1))
+            continue;
+        print_unlocked("Fatal error.\nA return address was overwritten: %p lacks its signature.\n",
+                       (const void *)frame->return_address);
+        faults_print_callers(&walk.pc, 1);
+        signals_abort();
+    }
+}
+
 ShadowTop shadow_stack_unwind(Thread *self, const FrameLink *target)
 {
+    if (return_stack_is_signed())
+        check_signatures(self, target);
     if (self->mutator.shadow_top)
         self->mutator.shadow_top = pass_frames(self, self->mutator.shadow_top, target);
     ShadowTop top = return_stack_top();

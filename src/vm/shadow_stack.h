@@ -3,7 +3,8 @@
  * Mutator.shadow_top, has an entry for each managed frame and running filter, and lies between two guard pages.
  * Invariants:
  *  - An unwind pops exactly the entries of the frames that it leaves, from each kind that the thread has.
- *  - No return or unwind goes on from an address that differs from its copy: the process ends with a report. */
+ *  - No return or unwind goes on from an address that differs from its copy: the process ends with a report.
+ *  - The same goes for a wrong signature, where generated code signs its return addresses in place of a copy. */
 #pragma once
 
 #include "os/files.h"

@@ -198,7 +198,7 @@ Memory emit_access(Emitter *emitter, const IrInst *inst, unsigned size)
 {
     if (inst->op == IR_LOAD_LOCAL || inst->op == IR_STORE_LOCAL)
         return local_memory(emitter, inst, 0);
-    if (inst->flags & IR_MAY_FAULT)
+    if (inst->flags & (IR_MAY_FAULT | IR_MAY_MISALIGN))
         emit_position(emitter, inst);
     switch (inst->op) {
     case IR_PARAM:

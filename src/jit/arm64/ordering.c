@@ -84,6 +84,8 @@ void emit_ordered_store(Emitter *emitter, const IrInst *inst, MAYBE_UNUSED Regis
 
 static Register atomic_address(Emitter *emitter, const IrInst *inst)
 {
+    if (inst->flags & IR_MAY_MISALIGN)
+        emit_position(emitter, inst);
     return emit_address_of(emitter, emit_pointee(emitter, inst->inputs[1], inst->offset, FIRST_SCRATCH), FIRST_SCRATCH);
 }
 

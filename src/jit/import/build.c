@@ -144,14 +144,23 @@ static Place checked(Importer *im, Place place)
     return place;
 }
 
-static Place ready_to_access(Importer *im, Place place)
+uint16_t alignment_flag(IrType access)
 {
+    bool is_at_risk = ORDERED_ACCESSES_NEED_ALIGNMENT && ir_type_size(access) > 1 && !ir_is_float_or_vector(access);
+    return is_at_risk ? IR_MAY_MISALIGN : 0;
+}
+
+static Place ready_to_access(Importer *im, Place place, IrType access)
+{
+    bool is_aligned = place.local || (place.base->type == TY_REF && place.offset % ir_type_size(access) == 0);
+    if (place.flags & IR_VOLATILE && !is_aligned)
+        place.flags |= alignment_flag(access);
     return place.index || (uint32_t)place.offset >= NULL_GUARD_SIZE ? checked(im, place) : place;
 }
 
 IrInst *build_load(Importer *im, Place place, IrType access)
 {
-    place = ready_to_access(im, place);
+    place = ready_to_access(im, place, access);
     IrInst *inst = new_access(im, place.local ? IR_LOAD_LOCAL : IR_LOAD, ir_value_type(access), place, 0);
     inst->access = access;
     /* The collector changes pointers even where the program does not. */
@@ -167,7 +176,7 @@ void build_barrier(Importer *im, Place place)
 
 void build_store(Importer *im, Place place, IrType access, IrInst *value)
 {
-    place = ready_to_access(im, place);
+    place = ready_to_access(im, place, access);
     IrInst *inst = new_access(im, place.local ? IR_STORE_LOCAL : IR_STORE, TY_VOID, place, 1);
     inst->access = access;
     inst->flags = place.flags | (access == TY_REF && place.is_off_heap && !place.local ? IR_OFF_HEAP : 0);

@@ -239,6 +239,7 @@ void build_check(Importer *im, IrCondition condition, IrInst *left, IrInst *righ
 void build_null_check(Importer *im, IrInst *pointer);
 IrInst *build_header_read(Importer *im, IrOp op, IrInst *object); /* IR_TYPE_OF or IR_LENGTH, with a null check */
 IrInst *build_ensure(Importer *im, IrInst *value, Helper helper, const void *argument);
+uint16_t alignment_flag(IrType access); /* IR_MAY_MISALIGN, if an ordered access of that type needs it */
 IrInst *build_load(Importer *im, Place place, IrType access);
 void build_store(Importer *im, Place place, IrType access, IrInst *value); /* with its barrier */
 void build_barrier(Importer *im, Place place);

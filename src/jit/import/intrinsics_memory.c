@@ -247,6 +247,7 @@ INTRINSIC_HANDLER(atomic_update)
     build_null_check(im, location);
     IrInst *inst = build_new(im, variant, ir_value_type(access), call->count);
     inst->access = access;
+    inst->flags = alignment_flag(access);
     inst->inputs[0] = value;
     inst->inputs[1] = location;
     if (comparand)

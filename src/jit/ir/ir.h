@@ -92,6 +92,9 @@ typedef enum IrFlags {
     /* On an access or an ADDRESS whose base is a REF: that object is an array, or is not one. */
     IR_IN_ARRAY = 1 << 8,
     IR_IN_INSTANCE = 1 << 9,
+    /* On a volatile LOAD or STORE, or an atomic operation: the processor may refuse the address for its alignment, and
+     * then the access throws. */
+    IR_MAY_MISALIGN = 1 << 10,
 } IrFlags;
 
 /* A scalar part of a struct. */
@@ -318,7 +321,7 @@ static inline bool ir_is_traced(IrType type)
 
 static inline unsigned ir_effects(const IrInst *inst)
 {
-    return ir_op_info[inst->op].effects | (inst->flags & IR_MAY_FAULT ? FX_THROWS : 0) |
+    return ir_op_info[inst->op].effects | (inst->flags & (IR_MAY_FAULT | IR_MAY_MISALIGN) ? FX_THROWS : 0) |
            (inst->flags & IR_VOLATILE ? FX_FENCE : 0);
 }
 

@@ -3,9 +3,8 @@
 const char *const ir_type_words[] = {"void", "i32",   "i64", "f32", "f64", "vec128", "vec256", "vec512", "mask",
                                      "ref",  "byref", "i8",  "u8",  "i16", "u16",    "u32",    NULL};
 const char *const ir_condition_words[] = {"eq", "ne", "lt", "ge", "le", "gt", "ult", "uge", "ule", "ugt", NULL};
-const char *const ir_flag_words[] = {"may_fault",    "volatile",    "invariant", "non_null",
-                                     "non_negative", "at_entry",    "off_heap",  "gives_type",
-                                     "in_array",     "in_instance", NULL};
+const char *const ir_flag_words[] = {"may_fault", "volatile",   "invariant", "non_null",    "non_negative", "at_entry",
+                                     "off_heap",  "gives_type", "in_array",  "in_instance", "may_misalign", NULL};
 const char *const ir_block_flag_words[] = {"handler_entry", "filter_entry", "in_filter", "cold", NULL};
 const char *const ir_local_flag_words[] = {"zeroed", "pinned", "incoming", "kept", NULL};
 const char *const ir_place_words[] = {"int", "float", "stack", "buffer", NULL};

@@ -278,6 +278,8 @@ const char *verify_operands(const IrFunction *function, const IrInst *inst)
         return "no value has a narrow type";
     if (inst->flags & IR_MAY_FAULT && !can_fault)
         return "it cannot fault";
+    if (inst->flags & IR_MAY_MISALIGN && !(ir_effects(inst) & FX_FENCE))
+        return "only an ordered access needs alignment";
     if (op >= IR_ADD && op <= IR_MUL_OVF_UN)
         return check_arithmetic(inst);
     if (op >= IR_EXTEND && op <= IR_RETYPE)

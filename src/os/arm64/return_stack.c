@@ -1,9 +1,16 @@
 /* Arm's guarded control stack is not used. Return addresses are signed instead: see jit/arm64/guards.h. */
 #include "os/return_stack.h"
 
+#include "os/cpu.h"
+
 const uint8_t *const *return_stack_top(void)
 {
     return NULL;
+}
+
+bool return_stack_is_signed(void)
+{
+    return cpu_has(CPU_SIGNING);
 }
 
 bool return_stack_is_offered(Error *err)

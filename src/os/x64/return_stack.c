@@ -36,6 +36,11 @@ static bool processor_offers(void)
            (words[2] & bit_SHSTK);
 }
 
+bool return_stack_is_signed(void)
+{
+    return false;
+}
+
 bool return_stack_is_offered(Error *err)
 {
     uint64_t features;
