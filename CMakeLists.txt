@@ -81,9 +81,10 @@ add_custom_command(TARGET libclaret POST_BUILD VERBATIM
         ${PROTECTION_LINK_FLAG} -Wl,-z,noexecstack,-rpath,$ORIGIN,--no-as-needed $<TARGET_LINKER_FILE:libclaret>
     BYPRODUCTS ${SUPPORT_FOLDER}/forward.so)
 
-add_custom_command(OUTPUT ${SUPPORT_FOLDER}/framework.image DEPENDS claret share/warm-up.cs tools/make-framework-image
-    COMMAND ${PROJECT_SOURCE_DIR}/tools/make-framework-image $<TARGET_FILE:claret> ${SUPPORT_FOLDER}/framework.image)
+# An image suits one set of processor features, so a cross build makes one only for its tests.
 if(NOT CMAKE_CROSSCOMPILING)
+    add_custom_command(OUTPUT ${SUPPORT_FOLDER}/framework.image DEPENDS claret share/warm-up.cs tools/make-framework-image
+        COMMAND ${PROJECT_SOURCE_DIR}/tools/make-framework-image $<TARGET_FILE:claret> ${SUPPORT_FOLDER}/framework.image)
     add_custom_target(framework-image ALL DEPENDS ${SUPPORT_FOLDER}/framework.image)
 endif()
 

@@ -61,7 +61,7 @@ arm64:
 	tools/install-dependencies arm64
 	tools/install-arm64 $(ARM64)/root
 	$(WITH_SDK) cmake -S . -B $(ARM64) -G Ninja -DCMAKE_TOOLCHAIN_FILE=$(CURDIR)/cmake/arm64.cmake \
-		-DARM64_ROOT=$(abspath $(ARM64)/root) -DCMAKE_BUILD_TYPE=Emulated -DCMAKE_C_FLAGS=-O1
+		-DARM64_ROOT=$(abspath $(ARM64)/root) -DCMAKE_BUILD_TYPE=Emulated -DCMAKE_C_FLAGS=-O2
 	$(WITH_SDK) cmake --build $(ARM64) --target claret
 
 test-arm64: arm64

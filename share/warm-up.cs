@@ -1,5 +1,6 @@
 // The training run of the framework image. It uses the class library as small programs commonly do, so that the
 // methods which they start with are compiled once, when claret is built. It checks nothing, and prints to nowhere.
+#nullable enable
 using System;
 using System.Buffers;
 using System.Collections;

@@ -1,5 +1,6 @@
 # The target `test-programs` builds everything that CTest runs.
-add_custom_target(test-programs DEPENDS claret)
+add_custom_target(test-programs DEPENDS claret libclaret)
+find_program(PYTHON_PROGRAM python3)
 
 # In a cross build, scripts run a program through a launcher of the same name, which starts the emulator.
 set(LAUNCHERS ${PROJECT_BINARY_DIR})
@@ -14,9 +15,18 @@ endfunction()
 if(CMAKE_CROSSCOMPILING)
     set(LAUNCHERS ${PROJECT_BINARY_DIR}/emulated)
     add_launcher(claret)
+    add_custom_command(OUTPUT ${SUPPORT_FOLDER}/framework.image DEPENDS claret ../share/warm-up.cs
+        COMMAND ${PYTHON_PROGRAM} ${CMAKE_CURRENT_SOURCE_DIR}/tools/sdk.py ${PROJECT_SOURCE_DIR}/share/warm-up.cs warm-up
+        COMMAND ${PROJECT_SOURCE_DIR}/tools/make-framework-image ${LAUNCHERS}/claret ${SUPPORT_FOLDER}/framework.image
+            warm-up/warm-up.dll)
+    add_custom_target(framework-image DEPENDS ${SUPPORT_FOLDER}/framework.image)
+    # The longest of the random tests do this fraction of their work under an emulator, from the same seeds.
+    add_compile_definitions(WORK_DIVISOR=5)
 else()
-    add_dependencies(test-programs libclaret manual framework-image)
+    add_dependencies(test-programs manual)
+    add_compile_definitions(WORK_DIVISOR=1)
 endif()
+add_dependencies(test-programs framework-image)
 
 add_custom_target(unit-programs)
 add_dependencies(test-programs unit-programs)
@@ -76,7 +86,6 @@ foreach(file ${pass_tests})
 endforeach()
 
 # Each C# program runs in every mode that it asks for. The runner compiles it on first use.
-find_program(PYTHON_PROGRAM python3)
 file(GLOB programs CONFIGURE_DEPENDS programs/*.cs)
 foreach(source ${programs})
     get_filename_component(name ${source} NAME_WE)
@@ -87,9 +96,11 @@ foreach(source ${programs})
     add_test(NAME programs/${name}
         COMMAND ${PYTHON_PROGRAM} ${CMAKE_CURRENT_SOURCE_DIR}/tools/run_programs.py --build ${PROJECT_BINARY_DIR}
             --claret ${LAUNCHERS}/claret ${name})
+    set_tests_properties(programs/${name} PROPERTIES ENVIRONMENT CLARET_TEST_RUNTIME=${LAUNCHERS}/claret)
 endforeach()
 
-# The tests below start native tools and hosts of their own, or look into the process.
+# The tests below start native tools and hosts of their own, or look into the process. arm64/commands_test.py runs
+# those that an emulator allows.
 if(CMAKE_CROSSCOMPILING)
     add_subdirectory(arm64)
     return()
@@ -98,6 +109,10 @@ endif()
 file(GLOB cli_tests CONFIGURE_DEPENDS cli/*_test.py)
 foreach(script ${cli_tests})
     get_filename_component(name ${script} NAME_WE)
+    file(STRINGS ${script} for_other_target REGEX "^# target: ${OTHER_TARGET}$")
+    if(for_other_target)
+        continue()
+    endif()
     add_test(NAME cli/${name} COMMAND ${PYTHON_PROGRAM} ${script})
     set_tests_properties(cli/${name} PROPERTIES ENVIRONMENT CLARET_TEST_BUILD=${PROJECT_BINARY_DIR})
 endforeach()

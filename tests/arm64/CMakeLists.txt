@@ -10,10 +10,12 @@ foreach(program print_rows print_simd_rows stock_host)
     add_dependencies(test-programs ${program})
 endforeach()
 
+list(JOIN CMAKE_CROSSCOMPILING_EMULATOR "' '" emulator)
+set(environment CLARET_TEST_BUILD=${PROJECT_BINARY_DIR} CLARET_TEST_RUNTIME=${LAUNCHERS}/claret
+    CLARET_TEST_FRAMEWORK=${framework} "CLARET_TEST_EMULATOR='${emulator}'" CLARET_TEST_CC=${CMAKE_C_COMPILER})
 file(GLOB scripts CONFIGURE_DEPENDS *_test.py)
 foreach(script ${scripts})
     get_filename_component(name ${script} NAME_WE)
     add_test(NAME arm64/${name} COMMAND ${PYTHON_PROGRAM} ${script})
-    set_tests_properties(arm64/${name} PROPERTIES TIMEOUT 1200 ENVIRONMENT
-        "CLARET_TEST_BUILD=${PROJECT_BINARY_DIR};CLARET_TEST_RUNTIME=${LAUNCHERS}/claret;CLARET_TEST_FRAMEWORK=${framework}")
+    set_tests_properties(arm64/${name} PROPERTIES TIMEOUT 1200 ENVIRONMENT "${environment}")
 endforeach()

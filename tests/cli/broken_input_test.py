@@ -5,7 +5,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from harness import probe, run, sdk
+from harness import BUILD, FRAMEWORK, TARGET, TESTS, probe, run, sdk
 
 
 class BrokenInput(unittest.TestCase):
@@ -34,8 +34,17 @@ class BrokenInput(unittest.TestCase):
                 self.assembly.write_bytes(damaged)
                 self.assert_refused(r"\w")
 
+    def test_an_assembly_for_one_processor_runs_only_there(self):
+        for target in ("x64", "arm64"):
+            built = sdk.build([TESTS / "cli" / "probe.cs"], BUILD / "programs" / target, flags=[f"-platform:{target}"])
+            shutil.copy(built, self.assembly)
+            if target == TARGET:
+                self.assertEqual(run(self.assembly).stdout, "42\n")
+            else:
+                self.assert_refused("built for another processor")
+
     def test_library(self):
-        shutil.copy(sdk.newest("shared/Microsoft.NETCore.App/10.*/System.Web.HttpUtility.dll"), self.assembly)
+        shutil.copy(FRAMEWORK / "System.Web.HttpUtility.dll", self.assembly)
         self.assert_refused("[Ee]ntry point")
 
     def test_malformed_configuration(self):

@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 import unittest
 
-from harness import BUILD, TESTS, run, sdk
+from harness import BUILD, CC, TESTS, run, sdk
 
 SOURCE = TESTS / "cli" / "holes.cs"
 STATUS = 70
@@ -21,7 +21,7 @@ HEADLINES = {
 
 def build(optimize):
     assembly = sdk.build([SOURCE], BUILD / "programs" / ("holes" if optimize else "holes-debug"), optimize)
-    subprocess.run(["cc", "-shared", "-fPIC", SOURCE.with_suffix(".c"), "-o", assembly.with_name("libholes.so")],
+    subprocess.run([CC, "-shared", "-fPIC", SOURCE.with_suffix(".c"), "-o", assembly.with_name("libholes.so")],
                    check=True)
     return assembly
 

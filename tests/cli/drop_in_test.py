@@ -12,10 +12,8 @@ from unittest import mock
 
 import check_test
 import published_app
-from harness import BUILD, CLARET, TESTS, probe, run, sdk
+from harness import BUILD, CLARET, FRAMEWORK, TESTS, probe, run, sdk
 from inputs_test import bundle, launcher
-
-FRAMEWORK = sdk.newest("shared/Microsoft.NETCore.App/10.*")
 
 
 class DropIn(unittest.TestCase):

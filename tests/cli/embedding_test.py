@@ -8,7 +8,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from harness import BUILD, TESTS, run, sdk
+from harness import BUILD, CC, FRAMEWORK, TESTS, run, sdk
 
 EXAMPLES = TESTS.parent / "examples" / "embed"
 LIBRARY = BUILD / "libclaret.so"
@@ -33,7 +33,7 @@ class Interface(unittest.TestCase):
     def setUpClass(cls):
         cls.plugin = plugin()
         cls.host = cls.plugin.with_name("embedder")
-        output_of("cc", "-Wall", "-Werror", "-pthread", "-I", TESTS.parent / "include", "-I", TESTS.parent / "src",
+        output_of(CC, "-Wall", "-Werror", "-pthread", "-I", TESTS.parent / "include", "-I", TESTS.parent / "src",
                   TESTS / "cli" / "embedder.c", LIBRARY, f"-Wl,-rpath,{BUILD}", "-o", cls.host)
 
     def passes(self, case, *arguments, options="", **variables):
@@ -54,8 +54,7 @@ class Interface(unittest.TestCase):
         self.assertEqual(self.passes("mistakes").stderr, "")
 
     def test_the_interface_of_coreclr(self):
-        framework = sdk.newest("shared/Microsoft.NETCore.App/10.*")
-        self.passes("coreclr", framework, TRUSTED=":".join(map(str, [self.plugin, *framework.glob("*.dll")])))
+        self.passes("coreclr", FRAMEWORK, TRUSTED=":".join(map(str, [self.plugin, *FRAMEWORK.glob("*.dll")])))
 
     def test_any_thread(self):
         self.passes("threads")
@@ -112,7 +111,7 @@ class Library(unittest.TestCase):
         self.assertLess(int(line.split()[5], 16), 1024)
 
     def test_the_header_is_c99(self):
-        output_of("cc", "-std=c99", "-pedantic", "-Wall", "-Werror", "-fsyntax-only", TESTS.parent / "include/claret.h")
+        output_of(CC, "-std=c99", "-pedantic", "-Wall", "-Werror", "-fsyntax-only", TESTS.parent / "include/claret.h")
 
 
 class Examples(unittest.TestCase):
@@ -137,7 +136,7 @@ class Examples(unittest.TestCase):
 
     def test_host_built_with_pkg_config(self):
         flags = output_of("pkg-config", "--cflags", "--libs", "claret", PKG_CONFIG_PATH=self.prefix / "lib/pkgconfig")
-        output_of("cc", EXAMPLES / "host.c", *flags.split(), "-o", self.folder / "plain-host")
+        output_of(CC, EXAMPLES / "host.c", *flags.split(), "-o", self.folder / "plain-host")
         self.check_host(self.folder / "plain-host")
 
     def test_a_thousand_reloads_keep_memory_flat(self):

@@ -14,7 +14,7 @@ import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from harness import BUILD, CLARET, TESTS, run, sdk
+from harness import BUILD, CC, CLARET, FEWER_EXTENSIONS, TESTS, run, sdk, x64_only
 
 FIRST = "42 1000 text 7 8"
 SECOND = "started 43 1000 text 7 16"
@@ -92,8 +92,9 @@ class Staleness:
 
     def test_the_isa_is_lowered(self):
         self.prepare()
-        self.assertEqual(self.check(f"{FIRST} False", "--isa=sse2")[2], 0)
+        self.assertEqual(self.check(f"{FIRST} False", **FEWER_EXTENSIONS)[2], 0)
 
+    @x64_only
     def test_rare_extensions_may_differ(self):
         self.prepare()
         self.assertRegex(self.claret(self.app, "rare").stdout, "^(True|False)$")
@@ -152,7 +153,7 @@ class Cache(Staleness, Fixture):
 
     def test_the_writer_is_killed_or_the_disk_is_full(self):
         shim = self.folder / "disk.so"
-        subprocess.run(["cc", "-shared", "-fPIC", TESTS / "cli" / "images_disk.c", "-o", shim], check=True)
+        subprocess.run([CC, "-shared", "-fPIC", TESTS / "cli" / "images_disk.c", "-o", shim], check=True)
         self.check(FIRST, LD_PRELOAD=str(shim), DISK="full")
         self.assertEqual(self.images(), [])
         self.assertEqual(self.claret(self.app, LD_PRELOAD=str(shim), DISK="kill").returncode, -signal.SIGKILL)

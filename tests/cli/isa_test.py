@@ -1,4 +1,5 @@
 """--isa and the stock runtime's settings put a ceiling on the instructions, and vectors work under each."""
+# target: x64
 
 import unittest
 

@@ -7,7 +7,7 @@ import unittest
 from pathlib import Path
 
 import published_app
-from harness import BUILD, TESTS, probe, run, sdk
+from harness import BUILD, FEWER_EXTENSIONS, FRAMEWORK, TESTS, probe, run, sdk
 
 
 class Publish(unittest.TestCase):
@@ -29,7 +29,8 @@ class Publish(unittest.TestCase):
         return cls.folder / name
 
     def start(self, *arguments, app=None, **variables):
-        return run(*arguments, runtime=app or self.app, DOTNET_ROOT="/nonexistent", **variables)
+        nowhere = {name: "/nonexistent" for name in ("DOTNET_ROOT", "DOTNET_ROOT_ARM64")}
+        return run(*arguments, runtime=app or self.app, **nowhere, **variables)
 
     def answer(self, *arguments, app=None):
         result = self.start(*arguments, app=app)
@@ -39,7 +40,7 @@ class Publish(unittest.TestCase):
     def test_it_maps_nothing_of_the_install(self):
         maps = self.answer("maps")
         self.assertIn(str(self.app), maps)
-        self.assertNotIn(str(sdk.dotnet().parent), maps)
+        self.assertNotIn(str(FRAMEWORK), maps)
         self.assertNotIn(str(BUILD), maps)
 
     def test_all_arguments_are_the_applications(self):
@@ -79,7 +80,7 @@ class Publish(unittest.TestCase):
         self.assertLess(compiled(self.wider), compiled(self.app))
 
     def test_an_image_for_another_processor_is_passed_over(self):
-        self.assertEqual(self.start("native", CLARET_OPTIONS="--isa=sse2").stdout, "21\n")
+        self.assertEqual(self.start("native", **FEWER_EXTENSIONS).stdout, "21\n")
 
     def test_claret_runs_it_too(self):
         self.assertEqual(run(self.app, "native").stdout, "21\n")
@@ -105,7 +106,7 @@ class Publish(unittest.TestCase):
         output = self.folder / "unwritten"
         notes = self.folder / "notes.txt"
         notes.write_text("mine")
-        library = sdk.newest("shared/Microsoft.NETCore.App/10.*/System.Linq.dll")
+        library = FRAMEWORK / "System.Linq.dll"
         for arguments, code, message in [
             ((probe(),), 2, "needs -o"),
             ((probe(), "extra", "-o", output), 2, "go after '--'"),

@@ -5,7 +5,7 @@ import json
 import shutil
 import subprocess
 
-from harness import BUILD, TESTS, sdk
+from harness import BUILD, CC, TESTS, sdk
 
 SOURCE = TESTS / "cli" / "published.cs"
 
@@ -25,7 +25,7 @@ def satellite():
 
 
 def compile_library(folder, name, text, *flags):
-    subprocess.run(["cc", "-shared", "-fPIC", f"-Wl,-soname,{name}", "-o", folder / name, "-x", "c", "-", *flags],
+    subprocess.run([CC, "-shared", "-fPIC", f"-Wl,-soname,{name}", "-o", folder / name, "-x", "c", "-", *flags],
                    input=text, text=True, check=True)
 
 

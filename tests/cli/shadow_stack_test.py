@@ -8,7 +8,7 @@ import subprocess
 import sys
 import unittest
 
-from harness import BUILD, CLARET, TESTS, probe, run, sdk
+from harness import BUILD, CLARET, TESTS, probe, run, sdk, x64_only
 
 TIERS = ("--tier=tiered", "--tier=optimized")
 SOFTWARE = "--shadow-stack=software"
@@ -87,11 +87,13 @@ class GuardedCalls(Guards):
     def test_a_native_function_is_reached(self):
         self.assertEqual(run("--guard-calls", program(), "native-function").stdout, "survived\n")
 
+    @x64_only
     def test_methods_start_with_endbr64(self):
         listing = run("--guard-calls", "--dump=Probe::Triple", probe()).stdout
         self.assertRegex(listing, r"0000  endbr64\n +0004  push rbp")
 
 
+@x64_only
 class HardwareShadowStack(unittest.TestCase):
     def trace(self, *command):
         return run(*command, runtime=model())

@@ -1,4 +1,5 @@
 """The X86 classes against the stock runtime, on whatever this processor supports."""
+# target: x64
 
 import functools
 import unittest

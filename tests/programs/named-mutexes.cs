@@ -36,7 +36,9 @@ static class Program
 
     static void ShareWithChild(Mutex mutex, string name)
     {
-        using Process child = Process.Start(new ProcessStartInfo(Environment.ProcessPath, [typeof(Program).Assembly.Location, name]) { RedirectStandardInput = true, RedirectStandardOutput = true });
+        // An emulated process needs a launcher to start another.
+        string runtime = Environment.GetEnvironmentVariable("CLARET_TEST_RUNTIME") ?? Environment.ProcessPath;
+        using Process child = Process.Start(new ProcessStartInfo(runtime, [typeof(Program).Assembly.Location, name]) { RedirectStandardInput = true, RedirectStandardOutput = true });
         Print("child, while we own it", child.StandardOutput.ReadLine());
         mutex.ReleaseMutex();
         Print("child, once released", child.StandardOutput.ReadLine(), mutex.WaitOne(5));

@@ -2,6 +2,7 @@
 // The arguments say how many of each; with a third, it prints its figures.
 // args: 90 12000
 // stock: the test is of claret's own memory
+using System.IO;
 using System.Linq;
 using System.Reflection;
 using System.Reflection.Emit;
@@ -84,7 +85,23 @@ static class Program
         CollectAll();
         CollectAll();
         GC.Collect(2, GCCollectionMode.Aggressive, blocking: true, compacting: true);
-        return Environment.WorkingSet;
+        return OwnResidentBytes();
+    }
+
+    // An emulator leaves its own memory, which grows with all the code that it has seen, out of `maps` but not `smaps`.
+    static long OwnResidentBytes()
+    {
+        HashSet<string> own = [.. File.ReadLines("/proc/self/maps").Select(line => line.Split('-')[0])];
+        long total = 0;
+        bool isOwn = false;
+        foreach (string line in File.ReadLines("/proc/self/smaps"))
+        {
+            if (char.IsAsciiHexDigitLower(line[0]))
+                isOwn = own.Contains(line.Split('-')[0]);
+            else if (isOwn && line.StartsWith("Rss:", StringComparison.Ordinal))
+                total += long.Parse(line[4..^2]) << 10;
+        }
+        return total > 1 << 20 ? total : throw new Exception("the mappings were not found");
     }
 
     static void Repeat(string label, int count, int batch, Func<int, string> use, bool showsFigures)

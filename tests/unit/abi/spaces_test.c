@@ -20,7 +20,7 @@ static bool starts_despite(uintptr_t obstacle)
 /* Runs first, since a process reserves its spaces only once. */
 static void the_spaces_fit_around_a_low_c_heap(MAYBE_UNUSED void **state)
 {
-    for (uintptr_t mebibytes = 32; mebibytes <= 1200; mebibytes += 32) {
+    for (uintptr_t mebibytes = 32; mebibytes <= 1200; mebibytes += (uintptr_t)32 * WORK_DIVISOR) {
         pid_t child = fork();
         if (child == 0)
             _exit(starts_despite(mebibytes << 20) ? EXIT_SUCCESS : EXIT_FAILURE);

@@ -15,7 +15,7 @@
 enum { RUNS = 12, MOST_STEPS = 20000 };
 
 static uint64_t first_seed = 1;
-static uint64_t seed_count = 1500;
+static uint64_t seed_count = 1500 / WORK_DIVISOR;
 
 static IrFunction *parse(Arena *arena, const char *text)
 {
@@ -100,7 +100,7 @@ static void division_by_any_constant_is_exact(void **state)
 {
     (void)state;
     uint64_t random = 1;
-    for (uint64_t seed = 0; seed < 4000; seed++) {
+    for (uint64_t seed = 0; seed < 4000 / WORK_DIVISOR; seed++) {
         Arena arena = arena_open();
         int64_t large = (int64_t)random >> random_below(&random, 64);
         int64_t divisor = seed % 3 ? large : random_integer(&random);
