@@ -48,6 +48,5 @@ typedef struct Mutator {
     _Atomic uint32_t sampling;
     Activity activity;
     const uint8_t *const *shadow_top; /* the newest entry of the software shadow stack; null if there is none */
-    uint8_t first_fault[32];          /* SVE's first-fault register, between the instructions that use it */
     Error error;                      /* what runtime calls receive; ERR_NONE whenever managed code runs */
 } Mutator;

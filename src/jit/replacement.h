@@ -17,6 +17,7 @@ typedef struct FrameVariable {
 /* The arguments, then the locals. */
 struct BaselineFrame {
     uint32_t variable_count;
-    bool has_untraced_pointer; /* a computed byref became a raw pointer, perhaps to any variable with an address */
+    int32_t first_faults_offset; /* of the variable of jit/import/first_faults.c, or 0 */
+    bool has_untraced_pointer;   /* a computed byref became a raw pointer, perhaps to any variable with an address */
     FrameVariable variables[];
 };

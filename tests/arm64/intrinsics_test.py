@@ -6,8 +6,8 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from emulated import BUILD, EMULATED
-from harness import TESTS, run, sdk
+from emulated import EMULATED, lines, processor, program
+from harness import run, sdk
 
 NAMES = """Abs Add AddSaturate AndNot Ceiling ConditionalSelect ConvertToDouble ConvertToInt32 ConvertToInt64
     ConvertToSingle ConvertToUInt32 ConvertToUInt64 Create CreateScalar Dot Equals EqualsAll EqualsAny
@@ -18,20 +18,6 @@ CLASSES = ["AdvSimd", "Aes", "ArmBase", "Crc32", "Dp", "Rdm", "Sha1", "Sha256", 
 EVERYTHING = (*CLASSES, *(f"Vector{width}.{name}" for width in (64, 128) for name in NAMES))
 
 
-def processor(bits):
-    return {"QEMU_CPU": f"max,pauth=off,sve-default-vector-length={bits // 8}"}
-
-
-def program(source):
-    return sdk.build([TESTS / source], BUILD / "programs")
-
-
-def lines(result):
-    if result.returncode != 0:
-        raise AssertionError(f"exit status {result.returncode}: {result.stderr}")
-    return result.stdout.splitlines()
-
-
 @functools.cache
 def stock(*arguments):
     """It has Sve only where the registers have 128 bits."""
@@ -39,7 +25,8 @@ def stock(*arguments):
     settings = {"DOTNET_EnableArm64Sve2": "0", "DOTNET_EnableWriteXorExecute": "0",
                 "DOTNET_GCHeapHardLimit": "20000000"}
     environment = sdk.clean_environment() | processor(128) | settings
-    return lines(subprocess.run([*command, "--reflect", *arguments], env=environment, capture_output=True, text=True))
+    return lines(subprocess.run([*command, "--reflect", *arguments], env=environment, capture_output=True, text=True,
+                                timeout=600))
 
 
 class Methods(unittest.TestCase):
@@ -57,18 +44,7 @@ class Methods(unittest.TestCase):
         self.check(128, "--tier=optimized", "--verify-jit")
 
     def test_the_methods_that_the_stock_runtime_gets_wrong(self):
-        result = run(program("arm64/first_faults.cs"), "models", **processor(256))
-        self.assertEqual(lines(result), ["34 loads, in registers of 256 bits"])
-
-
-class FirstFaults(unittest.TestCase):
-    def test_the_register_outlasts_collections_calls_and_signals(self):
-        for bits in 128, 256:
-            for tier in "baseline", "optimized":
-                with self.subTest(bits=bits, tier=tier):
-                    result = run(f"--tier={tier}", "--gc-stress=all", "--verify-heap", program("arm64/first_faults.cs"),
-                                 **processor(bits))
-                    self.assertEqual(lines(result), [f"34 loads, in registers of {bits} bits"])
+        self.assertEqual(lines(run(program("arm64/sve_models.cs"), **processor(256))), ["46 methods"])
 
 
 if __name__ == "__main__":

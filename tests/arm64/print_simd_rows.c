@@ -13,7 +13,7 @@ static const char *const names[] = {
 
 static void print_variant(Arena *arena, SimdVariant variant)
 {
-    uint32_t registers = field_registers(X13, X19, X27) & simd_register_fields(variant.row);
+    uint32_t registers = (field_registers(X13, X19, X27) | field_fourth(X14)) & simd_register_fields(variant.row);
     SimdRange range = simd_range(variant);
     for (int immediate = range.least; immediate <= range.most; immediate++) {
         uint32_t word = simd_word(variant, immediate) | registers;

@@ -111,7 +111,7 @@ sealed unsafe class Trial(MethodInfo method)
     }
 
     // For Sve it compares with 64-bit lanes as if they were narrow, and steps an unsigned counter as a signed one.
-    // first_faults.cs has a model for both.
+    // sve_models.cs has a model for both.
     bool IsWrongOnStock() => isArm && parameters is [{ ParameterType: var first }, { ParameterType: var second }] &&
         (method.Name.StartsWith("Compare", StringComparison.Ordinal) && first != second ||
             method.Name.EndsWith("ByActiveElementCount", StringComparison.Ordinal) && result == typeof(ulong));
@@ -136,7 +136,7 @@ sealed unsafe class Trial(MethodInfo method)
     // Either input's NaN may come out of an operation that commutes. The all-ones NaN of a comparison is kept apart.
     void MixResult(byte* bytes)
     {
-        // What the first-fault register holds is left from other methods; first_faults.cs checks it.
+        // The stock runtime gives arbitrary bits to a method that has not called SetFfr; first_faults.cs checks it.
         if (method.Name.StartsWith("GetFfr", StringComparison.Ordinal))
             return;
         if (isWrongOnStock)

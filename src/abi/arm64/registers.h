@@ -4,7 +4,8 @@
  *   arguments  x0 to x7, and v0 to v7              x8        the return buffer
  *   results    x0 to x3, and v0 to v3              x15       the cell being called, and a preserving helper's
  *   x0, x1     a handler's exception and token               argument and result
- *   x14 to x17, x30, v23 to v31: scratch, where no value lives. x18 is the platform's, and is left alone.
+ *   x14 to x17, x30, v23 to v31, p7 to p15: scratch, where no value lives.
+ *   x18 is the platform's, and is left alone.
  *
  * Nothing is kept below the stack pointer, where a signal would overwrite it. */
 #pragma once
@@ -13,7 +14,8 @@
 
 enum {
     REGISTER_COUNT = 32,
-    ALL_REGISTER_COUNT = 64, /* general registers, v0 to v23, and room for eight predicate registers */
+    ALL_REGISTER_COUNT = 64, /* general registers, v0 to v23, and p0 to p7 */
+    MASK_SIZE = 32,          /* the bytes of a predicate in memory, where vectors have the greatest length */
     CELL_REGISTER_NUMBER = 15,
     HELPER_REGISTER_NUMBER = 15,
     NATIVE_ARGUMENT_REGISTER_COUNT = 8,

@@ -14,6 +14,7 @@
 enum {
     REGISTER_COUNT = 16,
     ALL_REGISTER_COUNT = 56, /* general, vector and mask registers */
+    MASK_SIZE = 8,           /* the bytes of a mask register in memory */
     CELL_REGISTER_NUMBER = 10,
     HELPER_REGISTER_NUMBER = 11,
     NATIVE_ARGUMENT_REGISTER_COUNT = 6, /* System V uses the first six of ours */

@@ -26,6 +26,8 @@ static Arm64Condition compare(Emitter *emitter, const IrInst *inst, IrCondition 
     }
     bool swapped = inst->inputs[0]->op == IR_CONST;
     const IrInst *left = inst->inputs[swapped];
+    if (is_folded(emitter, left, IR_MACHINE))
+        return emit_mask_test(emitter, left) ^ (condition == IR_EQ);
     if (is_folded(emitter, left, IR_AND))
         emit_operation(emitter, A64_ANDS, ZR, left->inputs[0], left->inputs[1]);
     else
@@ -39,7 +41,7 @@ static Jump test(Emitter *emitter, const IrInst *inst, IrCondition condition)
     const IrInst *left = inst->inputs[0];
     const IrInst *right = inst->inputs[1];
     bool tests_for_zero = condition <= IR_NE && right->op == IR_CONST && !ir_is_float(right->type) && !right->integer;
-    if (!tests_for_zero || is_folded(emitter, left, IR_AND))
+    if (!tests_for_zero || is_folded(emitter, left, IR_AND) || is_folded(emitter, left, IR_MACHINE))
         return jump_if(compare(emitter, inst, condition));
     Jump jump = jump_if_zero(emit_input(emitter, inst, 0), size_of(left));
     return condition == IR_EQ ? jump : jump_opposite(jump);

@@ -14,8 +14,8 @@ _Static_assert((int)CELL_REGISTER == CELL_REGISTER_NUMBER && (int)HELPER_REGISTE
                "as the stubs expect");
 
 const TargetRegisters target_registers = {
-    .classes = {FROM_TO(X0, X13) | KEPT_BY_C, FROM_TO(V0, V22)},
-    .scratch = {SECOND_SCRATCH, V23},
+    .classes = {FROM_TO(X0, X13) | KEPT_BY_C, FROM_TO(V0, V22), FROM_TO(P0, P6)},
+    .scratch = {SECOND_SCRATCH, V23, GOVERNING_SCRATCH},
 };
 
 /* Phis, arrivals and what is always rematerialized have no code, and no row. */
@@ -111,9 +111,9 @@ RegisterSet target_destroyed(const IrInst *inst)
     return target_allocatable() & (inst->call->kind == CALL_LEAF ? ~KEPT_BY_C : ~(RegisterSet)0);
 }
 
-uint32_t target_overwritten_input(MAYBE_UNUSED const IrInst *inst)
+uint32_t target_overwritten_input(const IrInst *inst)
 {
-    return 0;
+    return inst->op == IR_MACHINE ? machine_overwritten_input(inst) : 0;
 }
 
 Location target_preferred_input(const IrInst *inst, uint32_t index)
@@ -153,6 +153,7 @@ void target_begin_block(Codegen *gen, uint32_t layout_index, bool is_hot_loop_he
     const IrBlock *block = gen->layout.items[layout_index];
     bool is_depth_fixed = emitter->is_frame_final && !gen->stack_pointer_offset && !(block->flags & BLOCK_IN_FILTER);
     emitter->block = block;
+    emitter->governing_constant = 0;
     emitter->next_block = layout_index + 1 < gen->layout.count ? gen->layout.items[layout_index + 1] : NULL;
     emitter->stack_depth = is_depth_fixed ? (uint32_t)align_up(gen->frame_size, STACK_ALIGNMENT) : 0;
     if (UNLIKELY(gen->journal))
@@ -175,6 +176,8 @@ void target_emit(Codegen *gen, const IrInst *inst, Location result)
     if (UNLIKELY(gen->journal))
         journal_begin_instruction(gen, inst, result);
     operations[inst->op](emitter, inst, (Register)result);
+    if (ir_op_info[inst->op].effects & FX_SAFEPOINT)
+        emitter->governing_constant = 0;
     if (UNLIKELY(gen->journal))
         journal_end_instruction(gen->journal, inst, emitter->last_return_address);
 }

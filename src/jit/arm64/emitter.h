@@ -19,6 +19,8 @@
 #define FLOAT_SCRATCH V24 /* and so are all up to V31 */
 #define SECOND_FLOAT_SCRATCH V25
 #define THIRD_FLOAT_SCRATCH V26
+#define GOVERNING_SCRATCH P7 /* most instructions can be governed only by p0 to p7 */
+#define PREDICATE_SCRATCH P8 /* and so are all up to P15 */
 
 #define THREAD_FIELD(field) arm64_memory(THREAD_REGISTER, offsetof(Mutator, field))
 
@@ -40,6 +42,8 @@ typedef struct Emitter {
     uint32_t stack_depth;         /* how far the stack pointer is below the frame pointer; 0 if that is not known */
     uint32_t last_return_address; /* as an offset */
     Label veneers[HELPER_COUNT];  /* each jumps through its helper's slot; 0 until needed */
+    RegisterSet used_predicates;  /* the allocatable ones that the code so far has written */
+    uint32_t governing_constant;  /* what GOVERNING_SCRATCH is known to hold, or 0 */
     SlowPaths slow_paths;
     VECTOR(PoolVector) vectors;
 } Emitter;
@@ -119,6 +123,20 @@ void emit_store_release(Emitter *emitter, Register address, unsigned size, Regis
 
 /* machine.c */
 EmitFunction emit_machine;
+uint32_t machine_overwritten_input(const IrInst *inst);
+/* For a test of masks: sets the flags, and returns what they say if its answer is yes. */
+Arm64Condition emit_mask_test(Emitter *emitter, const IrInst *inst);
+
+/* predicates.c. Whatever else writes a predicate register must note that. */
+void note_predicate_written(Emitter *emitter, Register reg);
+void emit_predicate_constant(Emitter *emitter, Register to, uint32_t bits);
+void emit_predicate_and(Emitter *emitter, Register to, Register left, Register right);
+void emit_predicate_load(Emitter *emitter, Register to, Memory from); /* these two may destroy LR */
+void emit_predicate_store(Emitter *emitter, Memory to, Register from);
+/* Around a call of a preserving helper, once the blocks have been emitted. The stubs leave the predicates to this,
+ * because the kernel makes a thread pay for SVE's state once it has used one of its instructions. */
+void emit_predicates_push(Emitter *emitter);
+void emit_predicates_pop(Emitter *emitter);
 
 /* vectors.c */
 EmitFunction emit_vector_constant, emit_part, emit_with_part;

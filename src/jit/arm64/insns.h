@@ -19,7 +19,8 @@ typedef enum Arm64Insn {
 
 extern const uint32_t arm64_insn_bits[A64_INSN_COUNT];
 
-/* The low five bits are the hardware number. Those below NO_REGISTER are Locations too. */
+/* The low five bits are the hardware number, or for P0 to P7 the low three. Those below NO_REGISTER are Locations too.
+ */
 typedef enum Register {
     X0 = 0,
     X1 = 1,
@@ -40,11 +41,16 @@ typedef enum Register {
     V0 = 32,
     V22 = 54,
     V23 = 55,
+    P0 = 56,
+    P6 = 62,
+    P7 = 63,
     NO_REGISTER = 64,
     V24 = 88,
     V25 = 89,
     V26 = 90,
     V31 = 95,
+    P8 = 104,
+    P15 = 111,
     ZR = 127, /* shares its number with SP: each field of an instruction means one or the other */
 } Register;
 

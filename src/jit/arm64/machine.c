@@ -3,9 +3,11 @@
  *   n m v    a register in the field n, m or d          d     what the result starts as
  *   c r      as n, with zeros or with copies of itself in any bits above the 128
  *   t u      the two registers of a table               i o   the address that v28 and on come from, or go to
- *   g 1 2 3  a vector whose lanes that are not zero become the predicate p0, p1, p2 or p3
- * SVE works on the low 128 bits however long its registers are: p0 never has more lanes than those, and the bits above
- * are undefined. No predicate, nor the first-fault register, holds anything from one operation to the next. */
+ *   N M D    as n, m and d, for a mask                  G     the mask that governs
+ * SVE works on the low 128 bits however long its registers are: no mask has more lanes than those, and the bits of a
+ * vector above them are undefined.
+ * A load that reports to the first-fault register sets all of it first. The Z_RDFFR that follows in its block, with no
+ * safepoint between, gives the lanes of its input that are still set. The register holds nothing at other times. */
 #include "jit/arm64/emitter.h"
 
 #include "jit/arm64/simd.h"
@@ -13,9 +15,8 @@
 #include <string.h>
 
 #define LIST_START (V31 - 3)
-#define RESULT_SCRATCH LIST_START
 
-enum { PATTERN_OF_SIXTEEN = 9, COPY_SHIFT = 4 };
+enum { COPY_SHIFT = 4 };
 
 typedef struct Assembly {
     Emitter *emitter;
@@ -24,12 +25,12 @@ typedef struct Assembly {
     const SimdForm *form;
     const char *roles;
     Register inputs[4];
-    Register d, n, m;
+    Register d, n, m, governing;
 } Assembly;
 
-static void put(Assembler *code, Arm64Simd row, unsigned scale, Register d, Register n)
+static void put(Assembler *code, Arm64Simd row, Register d, Register n)
 {
-    arm64_word(code, simd_word((SimdVariant){row, SHAPE_ONLY, (uint8_t)scale}, 0) | field_registers(d, n, X0));
+    arm64_word(code, simd_word((SimdVariant){row, SHAPE_ONLY, 0}, 0) | field_registers(d, n, X0));
 }
 
 static Register input_with_role(const Assembly *assembly, char role)
@@ -38,18 +39,10 @@ static Register input_with_role(const Assembly *assembly, char role)
     return found ? assembly->inputs[found - assembly->roles] : NO_REGISTER;
 }
 
-/* The governing predicate comes last, since the others are made under the one that has every lane. */
-static void make_predicates(const Assembly *assembly)
+static Register every_lane(const Assembly *assembly)
 {
-    static const char roles[] = "g123";
-    uint8_t scale = assembly->variant.scale;
-    int pattern = scale ? VECTOR_SIZE >> scale : PATTERN_OF_SIXTEEN;
-    arm64_word(assembly->code, simd_word((SimdVariant){A64_Z_PTRUE, SHAPE_ONLY, scale}, pattern));
-    for (unsigned number = sizeof roles - 1; number-- > 0;) {
-        Register vector = input_with_role(assembly, roles[number]);
-        if (vector != NO_REGISTER)
-            put(assembly->code, A64_Z_TO_PREDICATE, scale, (Register)number, vector);
-    }
+    emit_predicate_constant(assembly->emitter, GOVERNING_SCRATCH, simd_all_lanes(assembly->variant.scale));
+    return GOVERNING_SCRATCH;
 }
 
 static void move_list(const Assembly *assembly, Arm64Insn access, Register address)
@@ -61,10 +54,15 @@ static void move_list(const Assembly *assembly, Arm64Insn access, Register addre
 static void place_input(Assembly *assembly, char role, Register input)
 {
     switch (role) {
+    case 'G':
+        assembly->governing = input;
+        break;
     case 'n':
+    case 'N':
         assembly->n = input;
         break;
     case 'm':
+    case 'M':
         assembly->m = input;
         break;
     case 'v':
@@ -76,7 +74,7 @@ static void place_input(Assembly *assembly, char role, Register input)
         break;
     case 'r':
         assembly->n = V31;
-        put(assembly->code, A64_Z_REPLICATE, 0, V31, input);
+        put(assembly->code, A64_Z_REPLICATE, V31, input);
         break;
     case 't':
     case 'u':
@@ -90,20 +88,20 @@ static void place_input(Assembly *assembly, char role, Register input)
     }
 }
 
-static void start_result(Assembly *assembly, Register result)
+static void start_result(Assembly *assembly, IrType type, Register result)
 {
-    Register start = input_with_role(assembly, 'd');
+    Register start = input_with_role(assembly, type == TY_MASK ? 'D' : 'd');
     assembly->d = result;
     if (start == NO_REGISTER)
         return;
     if (start != result && (assembly->n == result || assembly->m == result))
-        assembly->d = RESULT_SCRATCH;
-    emit_move(assembly->emitter, TY_V128, assembly->d, start);
+        assembly->d = type == TY_MASK ? P15 : LIST_START;
+    emit_move(assembly->emitter, type, assembly->d, start);
 }
 
 static void put_instruction(const Assembly *assembly, int immediate)
 {
-    uint32_t registers = field_registers(assembly->d, assembly->n, assembly->m);
+    uint32_t registers = simd_fields(assembly->d, assembly->n, assembly->m) | simd_governing_field(assembly->governing);
     arm64_word(assembly->code, simd_word(assembly->variant, immediate) | registers);
 }
 
@@ -141,52 +139,77 @@ static void put_with_immediate(const Assembly *assembly, const IrInst *inst)
         put_copies(assembly, assembly->inputs[index]);
 }
 
-/* The load has started with every bit of the register set. The thread's copy loses the bits that it cleared. */
-static void record_faults(Assembler *code)
+static void finish_result(const Assembly *assembly, IrType type, Register result)
 {
-    arm64_arithmetic_constant(code, A64_ADD, 8, LR, THREAD_REGISTER, offsetof(Mutator, first_fault));
-    put(code, A64_Z_LDR, 0, X0, LR);
-    put(code, A64_Z_RDFFR, 0, X0, X0);
-    put(code, A64_Z_STR, 0, X0, LR);
-}
-
-static void finish_result(const Assembly *assembly, Register result)
-{
-    static const Arm64Condition opposites[] = {
-        [RESULT_IF_ANY] = CC_EQUAL, [RESULT_IF_FIRST] = CC_PLUS, [RESULT_IF_LAST] = CC_ABOVE_EQUAL};
     SimdResult kind = assembly->form->result;
     if (kind == RESULT_PREDICATE)
-        put(assembly->code, A64_Z_FROM_PREDICATE, assembly->variant.scale, result, X0);
-    else if (kind >= RESULT_IF_ANY)
-        arm64_put(assembly->code, A64_CSINC, field_registers(result, ZR, ZR) | field_condition(opposites[kind]));
-    else if (kind == RESULT_REGISTER && assembly->d != result)
-        emit_move(assembly->emitter, TY_V128, result, assembly->d);
+        note_predicate_written(assembly->emitter, result);
+    if (assembly->form->traits & SIMD_OVERSHOOTS)
+        emit_predicate_and(assembly->emitter, result, every_lane(assembly), result);
+    else if (kind != RESULT_NOTHING && assembly->d != result)
+        emit_move(assembly->emitter, type, result, assembly->d);
     else if (input_with_role(assembly, 'o') != NO_REGISTER)
         move_list(assembly, A64_STR_Q, input_with_role(assembly, 'o'));
 }
 
-static void emit_simd(Emitter *emitter, const IrInst *inst, Register result)
+static Assembly place_inputs(Emitter *emitter, const IrInst *inst)
 {
     Assembly assembly = {.emitter = emitter, .code = &emitter->code, .variant = simd_variant_of(inst->machine)};
     assembly.form = simd_form(assembly.variant.row);
     assembly.roles = simd_roles(assembly.variant);
     size_t role_count = strlen(assembly.roles);
     for (unsigned i = 0; i < inst->input_count; i++) {
-        if (i < role_count || inst->inputs[i]->op != IR_CONST)
+        if (i < role_count && assembly.roles[i] == 'G')
+            assembly.inputs[i] = emit_in_register(emitter, inst->inputs[i], GOVERNING_SCRATCH);
+        else if (i < role_count || inst->inputs[i]->op != IR_CONST)
             assembly.inputs[i] = emit_input(emitter, inst, i);
     }
-    if (assembly.form->traits & SIMD_GOVERNED)
-        make_predicates(&assembly);
+    if (assembly.form->traits & (SIMD_GOVERNED | SIMD_MASKABLE) && assembly.variant.shape != SHAPE_MASKED)
+        assembly.governing = every_lane(&assembly);
     for (size_t i = 0; i < role_count; i++)
         place_input(&assembly, assembly.roles[i], assembly.inputs[i]);
-    if (assembly.form->result == RESULT_REGISTER)
-        start_result(&assembly, result);
+    return assembly;
+}
+
+Arm64Condition emit_mask_test(Emitter *emitter, const IrInst *inst)
+{
+    static const Arm64Condition conditions[] = {
+        [RESULT_IF_ANY] = CC_NOT_EQUAL, [RESULT_IF_FIRST] = CC_MINUS, [RESULT_IF_LAST] = CC_BELOW};
+    Assembly assembly = place_inputs(emitter, inst);
+    put_instruction(&assembly, 0);
+    return conditions[assembly.form->result];
+}
+
+static bool follows_its_load(const IrInst *read)
+{
+    const IrInst *inst = read->previous;
+    while (inst && inst->op != IR_MACHINE_STORE && !(ir_effects(inst) & FX_SAFEPOINT))
+        inst = inst->previous;
+    return inst && inst->op == IR_MACHINE_STORE && simd_is_first_faulting(inst->machine.row);
+}
+
+static void emit_simd(Emitter *emitter, const IrInst *inst, Register result)
+{
+    if (simd_form(inst->machine.row)->result >= RESULT_IF_ANY) {
+        Arm64Condition fails = emit_mask_test(emitter, inst) ^ 1;
+        arm64_put(&emitter->code, A64_CSINC, field_registers(result, ZR, ZR) | field_condition(fails));
+        return;
+    }
+    ASSERT(inst->machine.row != A64_Z_RDFFR || follows_its_load(inst));
+    Assembly assembly = place_inputs(emitter, inst);
+    if (assembly.form->result != RESULT_NOTHING)
+        start_result(&assembly, inst->type, result);
     if (simd_is_first_faulting(assembly.variant.row))
-        put(assembly.code, A64_Z_SETFFR, 0, X0, X0);
+        put(assembly.code, A64_Z_SETFFR, X0, X0);
     put_with_immediate(&assembly, inst);
-    if (simd_is_first_faulting(assembly.variant.row))
-        record_faults(assembly.code);
-    finish_result(&assembly, result);
+    finish_result(&assembly, inst->type, result);
+}
+
+uint32_t machine_overwritten_input(const IrInst *inst)
+{
+    const char *roles = inst->machine.row > SIMD_NONE ? simd_roles(simd_variant_of(inst->machine)) : "";
+    const char *start = strpbrk(roles, "dD");
+    return start ? (uint32_t)(start - roles) : 0;
 }
 
 static void emit_scalar(Emitter *emitter, const IrInst *inst, Register result)

@@ -18,12 +18,20 @@ static const struct {
 
 void emit_load_from(Emitter *emitter, Register reg, IrType access, Memory from)
 {
+    if (access == TY_MASK) {
+        emit_predicate_load(emitter, reg, from);
+        return;
+    }
     ASSERT(accesses[access].load);
     arm64_access(&emitter->code, accesses[access].load, reg, from);
 }
 
 void emit_store_to(Emitter *emitter, Memory to, IrType access, Register reg)
 {
+    if (access == TY_MASK) {
+        emit_predicate_store(emitter, to, reg);
+        return;
+    }
     ASSERT(accesses[access].store);
     arm64_access(&emitter->code, accesses[access].store, reg, to);
 }
@@ -43,8 +51,10 @@ static Memory local_memory(const Emitter *emitter, const IrInst *inst, int64_t o
 
 void emit_move(Emitter *emitter, IrType type, Register to, Register from)
 {
-    if (!ir_is_float_or_vector(type))
+    if (register_class(type) == CLASS_INTEGER)
         arm64_move(&emitter->code, ir_type_size(type), to, from);
+    else if (to != from && type == TY_MASK)
+        emit_predicate_and(emitter, to, from, from);
     else if (to != from)
         arm64_put(&emitter->code, A64_ORR_VECTOR, field_registers(to, from, from));
 }
@@ -60,7 +70,9 @@ static void load_constant(Emitter *emitter, Register reg, const IrInst *constant
     Assembler *code = &emitter->code;
     unsigned size = size_of(constant);
     uint64_t bits = bits_of(constant);
-    if (!ir_is_float(constant->type)) {
+    if (constant->type == TY_MASK) {
+        emit_predicate_constant(emitter, reg, (uint32_t)bits);
+    } else if (!ir_is_float(constant->type)) {
         arm64_move_constant(code, reg, bits);
     } else if (!bits) {
         arm64_put(code, A64_MOVI_ZEROS, field_registers(reg, X0, X0));
@@ -116,12 +128,17 @@ Register emit_in_register_or_zero(Emitter *emitter, const IrInst *value, Registe
                : emit_in_register(emitter, value, scratch);
 }
 
+static Register scratch_for(const IrInst *value, unsigned index, Register general)
+{
+    const Register by_class[CLASS_COUNT] = {general, FLOAT_SCRATCH + index, PREDICATE_SCRATCH + index};
+    return by_class[register_class(value->type)];
+}
+
 Register emit_input(Emitter *emitter, const IrInst *inst, unsigned index)
 {
     static const Register general[] = {FIRST_SCRATCH, SECOND_SCRATCH, THIRD_SCRATCH, CELL_REGISTER};
     const IrInst *input = inst->inputs[index];
-    return emit_in_register(emitter, input,
-                            ir_is_float_or_vector(input->type) ? FLOAT_SCRATCH + index : general[index]);
+    return emit_in_register(emitter, input, scratch_for(input, index, general[index]));
 }
 
 void emit_into(Emitter *emitter, Register reg, const IrInst *value)
@@ -141,9 +158,8 @@ void emit_extension(Emitter *emitter, Register to, IrType type, IrType access, R
 
 static void store_from(Emitter *emitter, Memory to, IrType access, const IrInst *value, Location from, Register scratch)
 {
-    if (value->op != IR_CONST) {
-        emit_store_to(emitter, to, access,
-                      find(emitter, value, from, ir_is_float_or_vector(value->type) ? FLOAT_SCRATCH : scratch));
+    if (value->op != IR_CONST || access == TY_MASK) {
+        emit_store_to(emitter, to, access, find(emitter, value, from, scratch_for(value, 0, scratch)));
         return;
     }
     uint64_t bits = bits_of(value);

@@ -1,9 +1,21 @@
 /* Listings of machine code, read back through the tables of instructions. */
 #include "jit/arm64/simd.h"
 #include "jit/backend.h"
+#include "jit/ir/syntax.h"
 #include "jit/listing.h"
 
 #include <string.h>
+
+const char target_row_names[] =
+#define ARM64_INSN(name, ...) #name " "
+#include "jit/arm64/insns.def"
+#undef ARM64_INSN
+    "NONE "
+#define SIMD(name, ...) #name " "
+#include "jit/arm64/simd.def"
+#include "jit/arm64/sve.def"
+#undef SIMD
+    ;
 
 static uint32_t print_instruction(Text *text, const Code *code, uint32_t offset)
 {

@@ -1,13 +1,14 @@
 /* Instruction selection for optimized code: finds the values that can be part of their user's instruction. */
 #include "jit/arm64/emitter.h"
 
+#include "jit/arm64/simd.h"
 #include "jit/ir/build.h"
 #include "jit/regalloc/selection.h"
 
 enum { MAX_SINK_DISTANCE = 10 };
 
 /* Whether a pure `value` can wait until `user`, without making its own inputs outlive a call. */
-static bool can_sink(const Selection *selection, const IrInst *value, const IrInst *user)
+static bool is_near(const Selection *selection, const IrInst *value, const IrInst *user)
 {
     const IrInst *between = user->previous;
     for (unsigned distance = 0; between && between != value && distance < MAX_SINK_DISTANCE; distance++) {
@@ -15,7 +16,12 @@ static bool can_sink(const Selection *selection, const IrInst *value, const IrIn
             return false;
         between = between->previous;
     }
-    return between == value && selection->use_counts[value->id] == 1 && selection->folds_operands;
+    return between == value && selection->folds_operands;
+}
+
+static bool can_sink(const Selection *selection, const IrInst *value, const IrInst *user)
+{
+    return selection->use_counts[value->id] == 1 && is_near(selection, value, user);
 }
 
 static bool fold_shift(const Selection *selection, const IrInst *value, const IrInst *user)
@@ -40,12 +46,37 @@ static void select_binary(const Selection *selection, IrInst *inst)
     }
 }
 
+static bool is_test(const IrInst *value)
+{
+    if (value->op != IR_MACHINE)
+        return value->op == IR_AND;
+    return value->machine.row > SIMD_NONE && simd_form(value->machine.row)->result >= RESULT_IF_ANY;
+}
+
 static void select_comparison(const Selection *selection, const IrInst *inst)
 {
     const IrInst *left = inst->inputs[0];
-    if (inst->condition <= IR_NE && ir_is_integer(inst->inputs[1], 0) && left->op == IR_AND &&
+    if (inst->condition <= IR_NE && ir_is_integer(inst->inputs[1], 0) && is_test(left) &&
         can_sink(selection, left, inst))
         selection->folded[left->id] = true;
+}
+
+static void count_uses(const Selection *selection, const IrInst *user, int change)
+{
+    for (uint32_t i = 0; i < user->input_count; i++)
+        selection->use_counts[user->inputs[i]->id] += (uint32_t)change;
+}
+
+/* The operation that is merged is left without a use. */
+static void select_machine(const Selection *selection, IrInst *inst)
+{
+    if (inst->machine.row != A64_Z_SEL && inst->machine.row != A64_P_AND)
+        return;
+    const IrInst *operation = inst->inputs[1];
+    count_uses(selection, inst, -1);
+    if (!selection->use_counts[operation->id] && is_near(selection, operation, inst))
+        simd_merge_input(selection->function, inst);
+    count_uses(selection, inst, 1);
 }
 
 static void select_inputs(const Selection *selection, IrInst *inst)
@@ -63,6 +94,9 @@ static void select_inputs(const Selection *selection, IrInst *inst)
     case IR_OR:
     case IR_XOR:
         select_binary(selection, inst);
+        break;
+    case IR_MACHINE:
+        select_machine(selection, inst);
         break;
     default:
         break;

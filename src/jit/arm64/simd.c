@@ -62,7 +62,14 @@ bool simd_has_shape(Arm64Simd row, SimdShape shape)
 
 bool simd_exists(SimdVariant variant)
 {
+    if (variant.shape == SHAPE_MASKED && simd_form(variant.row)->traits & SIMD_MASKABLE)
+        variant.shape = SHAPE_ONLY;
     return row_of(variant.row)->variants >> (variant.shape * SCALE_COUNT + variant.scale) & 1;
+}
+
+bool simd_is_unsized(Arm64Simd row)
+{
+    return row_of(row)->sizing == UNSIZED;
 }
 
 bool simd_is_first_faulting(Arm64Simd row)
@@ -73,6 +80,8 @@ bool simd_is_first_faulting(Arm64Simd row)
 const char *simd_roles(SimdVariant variant)
 {
     const SimdForm *form = simd_form(variant.row);
+    if (form->traits & SIMD_MASKABLE && variant.shape != SHAPE_MASKED)
+        return form->roles + (form->traits & SIMD_UNARY ? 2 : 1);
     return form->roles + (form->traits & SIMD_NARROWS && variant.shape != SHAPE_FULL);
 }
 
@@ -97,6 +106,7 @@ static ImmediateField immediate_field(SimdVariant variant)
         [IMMEDIATE_STRIDE] = {{0, 3}, 10},
         [IMMEDIATE_PATTERN] = {{0, 31}, 5},
         [IMMEDIATE_HINT] = {{0, 15}, 0},
+        [IMMEDIATE_PLACE] = {{0, 7}, 10},
         [IMMEDIATE_ACCESS] = {{0, scale}, 23},
         [IMMEDIATE_NARROW_ACCESS] = {{0, scale - 1}, 23},
         [IMMEDIATE_SCALED_ACCESS] = {{1, scale}, 23},
@@ -129,7 +139,7 @@ static uint32_t immediate_bits(SimdVariant variant, int immediate)
 /* Fields are joined by exclusive or, because a load that extends the sign has its sizes inverted. */
 uint32_t simd_word(SimdVariant variant, int immediate)
 {
-    static const uint32_t shapes[SHAPE_COUNT] = {[SHAPE_FULL] = 0x40000000, [SHAPE_SCALAR] = 0x50000000};
+    static const uint32_t shapes[SHAPE_MASKED + 1] = {[SHAPE_FULL] = 0x40000000, [SHAPE_SCALAR] = 0x50000000};
     ASSERT(simd_exists(variant));
     const Row *row = row_of(variant.row);
     uint32_t scale = variant.scale;
@@ -139,4 +149,25 @@ uint32_t simd_word(SimdVariant variant, int immediate)
         [Z_STRUCTURE] = scale << 23,
     };
     return row->bits ^ shapes[variant.shape] ^ sizes[row->sizing] ^ immediate_bits(variant, immediate);
+}
+
+/* The patterns up to 8 are their count of lanes. The word is 0 if no pattern gives the bits. */
+uint32_t simd_constant_mask_word(uint32_t bits)
+{
+    enum { LAST_COUNTED_PATTERN = 8, PATTERN_OF_SIXTEEN = 9 };
+    int count = __builtin_popcount(bits);
+    if (count == 0)
+        return simd_word((SimdVariant){A64_Z_PFALSE, SHAPE_ONLY, 0}, 0);
+    if (count > LAST_COUNTED_PATTERN)
+        return bits == simd_all_lanes(0) ? simd_word((SimdVariant){A64_Z_PTRUE, SHAPE_ONLY, 0}, PATTERN_OF_SIXTEEN) : 0;
+    for (uint8_t scale = 0; scale < SCALE_COUNT && count << scale <= 16; scale++) {
+        if (bits == (simd_all_lanes(scale) & ((1u << (count << scale)) - 1)))
+            return simd_word((SimdVariant){A64_Z_PTRUE, SHAPE_ONLY, scale}, count);
+    }
+    return 0;
+}
+
+bool simd_is_constant_mask(uint32_t bits)
+{
+    return simd_constant_mask_word(bits) != 0;
 }

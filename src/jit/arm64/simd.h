@@ -22,7 +22,8 @@ typedef enum SimdShape {
     SHAPE_FULL,  /* 128 bits, or the upper half */
     SHAPE_SCALAR,
     SHAPE_ONLY, /* the row has no choice */
-    SHAPE_COUNT
+    SHAPE_COUNT,
+    SHAPE_MASKED = SHAPE_COUNT, /* the word of SHAPE_ONLY, with a mask as an input */
 } SimdShape;
 
 enum { SCALE_COUNT = 4, WORD_SCALE = 2, LONG_SCALE = 3 };
@@ -36,8 +37,8 @@ typedef struct SimdVariant {
 typedef enum SimdResult {
     RESULT_NOTHING,
     RESULT_REGISTER,
-    RESULT_PREDICATE, /* p3 */
-    RESULT_IF_ANY,    /* the flags, which tell of active lanes */
+    RESULT_PREDICATE,
+    RESULT_IF_ANY, /* the flags, which tell of active lanes */
     RESULT_IF_FIRST,
     RESULT_IF_LAST,
 } SimdResult;
@@ -55,6 +56,7 @@ typedef enum SimdImmediate {
     IMMEDIATE_STRIDE,
     IMMEDIATE_PATTERN,
     IMMEDIATE_HINT,
+    IMMEDIATE_PLACE, /* in a row of predicates in memory */
     IMMEDIATE_ACCESS,
     IMMEDIATE_NARROW_ACCESS,
     IMMEDIATE_SCALED_ACCESS,
@@ -65,9 +67,12 @@ typedef enum SimdImmediate {
 typedef enum SimdIndex { INDEX_SIGNED_WORDS, INDEX_WORDS, INDEX_LONGS, INDEX_SCALED } SimdIndex;
 
 enum {
-    SIMD_LIST_LENGTH = 7,   /* how many registers a load or a store has from v28 on */
-    SIMD_NARROWS = 1 << 3,  /* only SHAPE_FULL has the first role */
-    SIMD_GOVERNED = 1 << 4, /* it needs p0 */
+    SIMD_LIST_LENGTH = 7,     /* how many registers a load or a store has from v28 on */
+    SIMD_NARROWS = 1 << 3,    /* only SHAPE_FULL has the first role */
+    SIMD_GOVERNED = 1 << 4,   /* by a predicate of every lane, which is no input */
+    SIMD_MASKABLE = 1 << 5,   /* likewise, but for SHAPE_MASKED, which alone has the first role */
+    SIMD_UNARY = 1 << 6,      /* and the second */
+    SIMD_OVERSHOOTS = 1 << 7, /* its predicate has lanes beyond the 128 bits */
 };
 
 typedef struct SimdForm {
@@ -87,11 +92,38 @@ const SimdForm *simd_form(Arm64Simd row);
 const char *simd_mnemonic(Arm64Simd row);
 bool simd_has_shape(Arm64Simd row, SimdShape shape);
 bool simd_exists(SimdVariant variant);
+bool simd_is_unsized(Arm64Simd row);
 bool simd_is_first_faulting(Arm64Simd row); /* or non-faulting */
 const char *simd_roles(SimdVariant variant);
 SimdRange simd_range(SimdVariant variant); /* of its immediate; only 0 if it has none */
 /* With zero for each register that the form leaves open. */
 uint32_t simd_word(SimdVariant variant, int immediate);
+
+/* A mask has a bit for each of the 16 bytes, and no others. A lane is active if the bit of its first byte is set, and
+ * the bits of its other bytes are clear. A CONST has them in `integer`, but only if one instruction can make them. */
+static inline uint32_t simd_all_lanes(unsigned scale)
+{
+    return UINT16_MAX / ((1u << (1u << scale)) - 1);
+}
+
+bool simd_is_constant_mask(uint32_t bits);
+uint32_t simd_constant_mask_word(uint32_t bits);
+
+static inline Register simd_number(Register reg)
+{
+    return reg >= P0 && reg <= P7 ? reg - P0 : reg;
+}
+
+/* As field_registers, for registers that may be predicates. */
+static inline uint32_t simd_fields(Register d, Register n, Register m)
+{
+    return field_registers(simd_number(d), simd_number(n), simd_number(m));
+}
+
+static inline uint32_t simd_governing_field(Register predicate)
+{
+    return field_fourth(simd_number(predicate));
+}
 
 /* The IR's MACHINE operations have an input for each role. If there is one more, that is the immediate, and it has been
  * checked to be in range. */
@@ -105,6 +137,12 @@ static inline SimdVariant simd_variant_of(IrMachine machine)
 {
     return (SimdVariant){machine.row, (uint8_t)(machine.detail / SCALE_COUNT), machine.detail % SCALE_COUNT};
 }
+
+/* masks.c. Makes a MACHINE operation that variant, and returns it. */
+IrInst *simd_rewrite(IrFunction *function, IrInst *inst, SimdVariant variant, IrInst *const *inputs);
+
+/* merging.c. Has a Z_SEL or a P_AND do the work of its second input too, if it can. */
+void simd_merge_input(IrFunction *function, IrInst *inst);
 
 /* simd_syntax.c */
 

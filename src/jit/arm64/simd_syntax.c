@@ -1,34 +1,33 @@
 /* Writes the rows of simd.def and sve.def as text. The escapes of simd_forms.def are:
  *   d n m   the number of that register. After a capital, the whole operand: T as the variant has it, B as bytes,
- *           W widened to a whole register, P and F with lanes of twice and four times the size, Z as an SVE vector
- *   e w q   the letter of a lane, of one twice its size, of one a quarter of it;  a  the count and the letter
+ *           W widened to a whole register, P and F with lanes of twice and four times the size, Z as an SVE vector,
+ *           X as an address, M as a predicate. After M there may also be g or h: the governing predicate, in three bits
+ * or in four e w q   the letter of a lane, of one twice its size, of one a quarter of it;  a  the count and the letter
  *   g       the letter of a general register;  u  "2" for an upper half;  s k  the letter of an access of a lane, and
  *           of the size that the immediate gives
- *   p       the number of a predicate register in the field d
  *   i       the immediate;  b  in bytes;  t o  in degrees */
 #include "jit/arm64/simd.h"
 
 #include <ctype.h>
 
-enum { PREDICATE_FIELD = 15 };
-
 static const char lane_letters[] = "bhsdq";
 static const char access_letters[] = "bhwd";
 
-/* Negative unless the letter names a register. */
-static int register_position(char letter)
+/* The bits of the register that an escape names, if it names one. */
+static uint32_t register_field(const char *escape)
 {
-    return letter == 'd' ? 0 : letter == 'n' ? 5 : letter == 'm' ? 16 : -1;
+    char letter = escape[isupper(*escape) != 0];
+    if (*escape == 'M' && (letter == 'g' || letter == 'h'))
+        return field_fourth(letter == 'g' ? 7 : 15);
+    Register all = *escape == 'M' ? 15 : 31;
+    return field_registers(letter == 'd' ? all : X0, letter == 'n' ? all : X0, letter == 'm' ? all : X0);
 }
 
 uint32_t simd_register_fields(Arm64Simd row)
 {
     uint32_t fields = 0;
-    for (const char *at = simd_form(row)->syntax; *at; at++) {
-        int position = *at == '%' ? register_position(at[isupper(at[1]) ? 2 : 1]) : -1;
-        fields |= position < 0 ? 0 : 31u << position;
-        fields |= *at == '%' && at[1] == 'p' ? PREDICATE_FIELD : 0;
-    }
+    for (const char *at = simd_form(row)->syntax; *at; at++)
+        fields |= *at == '%' ? register_field(at + 1) : 0;
     return fields;
 }
 
@@ -43,6 +42,12 @@ static void print_operand(Text *text, SimdVariant variant, char view, unsigned n
     unsigned size = view == 'W' ? 16 : size_of_shape(variant);
     if (view == 'Z')
         text_format(text, "z%u.%c", number, lane_letters[scale]);
+    else if (view == 'X' && number == SP)
+        text_add(text, "sp");
+    else if (view == 'X')
+        text_format(text, "x%u", number);
+    else if (view == 'M')
+        text_format(text, "p%u", number);
     else if (variant.shape == SHAPE_SCALAR)
         text_format(text, "%c%u", lane_letters[scale], number);
     else
@@ -87,15 +92,14 @@ void simd_print(Text *text, SimdVariant variant, int immediate, uint32_t word)
             text_add_char(text, *at);
             continue;
         }
-        char escape = *++at;
-        if (isupper(escape))
-            print_operand(text, variant, escape, word >> register_position(*++at) & 31);
-        else if (escape == 'p')
-            text_format(text, "%u", word & PREDICATE_FIELD);
-        else if (register_position(escape) >= 0)
-            text_format(text, "%u", word >> register_position(escape) & 31);
+        uint32_t field = register_field(++at);
+        unsigned number = field ? (word & field) >> __builtin_ctz(field) : 0;
+        if (isupper(*at))
+            print_operand(text, variant, *at++, number);
+        else if (field)
+            text_format(text, "%u", number);
         else
-            print_escape(text, variant, immediate, escape);
+            print_escape(text, variant, immediate, *at);
     }
 }
 

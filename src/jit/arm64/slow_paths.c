@@ -186,11 +186,16 @@ static void emit_slow_path(Emitter *emitter, const SlowPath *path)
         target_move(&emitter->gen, HELPER_REGISTER, path->second_argument, path->inst->inputs[0]);
         emit_store_to(emitter, THREAD_FIELD(helper_argument), TY_I64, HELPER_REGISTER);
     }
+    bool keeps_predicates = path->resume && path->inst->op != IR_CALL;
+    if (keeps_predicates)
+        emit_predicates_push(emitter);
     if (slow_path_has_argument(path))
         arm64_move_constant(code, HELPER_REGISTER, (uint64_t)path->argument);
     arm64_refer(code, A64_BL, X0, veneer_of(emitter, path->helper));
     emit_return_address(emitter, path->live);
     slow_path_note_return(&emitter->gen, path, arm64_offset(code));
+    if (keeps_predicates)
+        emit_predicates_pop(emitter);
     if (path->result != LOCATION_FOLDED)
         emit_move(emitter, TY_I64, (Register)path->result, HELPER_REGISTER);
     if (path->resume)

@@ -12,6 +12,7 @@ typedef struct Imported {
     /* For baseline code with counted loops: the description that they point at, and each variable's local. */
     BaselineFrame *frame;
     IrLocal **variable_locals;
+    IrLocal *first_faults; /* or null */
 } Imported;
 
 /* Fills all of `result` but the code. */

@@ -116,6 +116,9 @@ typedef struct Unit {
     uint32_t argument_count; /* with `this` */
     uint32_t variable_count;
     Variable *variables;
+    IrLocal *first_faults; /* made on first use */
+    IrBlock *entry;        /* its code starts there, after `before_entry` unless that is null */
+    IrInst *before_entry;
     uint32_t inline_frame;
     uint32_t inline_depth;
     uint32_t stack_base;
@@ -206,6 +209,10 @@ void variable_start(Importer *im, uint32_t number, Value value); /* gives an arg
 void import_variable(Importer *im, const IlInstruction *instruction);
 void import_return(Importer *im);
 void lower_return(Importer *im, Value value);
+
+/* first_faults.c */
+Place first_faults_place(Importer *im, int64_t start);    /* of a mask, which is that constant on entry to the unit */
+void first_faults_take_over(Importer *im, IrInst *frame); /* on entry to a replacement */
 
 /* instructions.c */
 void import_instruction(Importer *im, const IlInstruction *instruction);

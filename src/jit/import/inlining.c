@@ -231,6 +231,8 @@ bool try_inline(Importer *im, const Call *call, Method *body)
                  .body = body,
                  .inline_frame = saved.inline_frame_count,
                  .inline_depth = caller->inline_depth + 1,
+                 .entry = saved.block,
+                 .before_entry = saved.last,
                  .bytes_left = limit,
                  .frequency = im->frequency};
     VECTOR_PUSH(im->arena, &im->function->inline_frames,

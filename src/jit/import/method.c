@@ -251,6 +251,7 @@ static void receive_replaced_frame(Importer *im)
         build_store(im, place_of_local(im->return_buffer), TY_I64, buffer);
     im->replaced_frame = ir_new_local(im->function, ir_scalar_shape(TY_I64), 0);
     build_store(im, place_of_local(im->replaced_frame), TY_I64, frame);
+    first_faults_take_over(im, frame);
     for (uint32_t i = 0; i < unit->variable_count; i++) {
         if (im->request->loop->frame->variables[i].size == 0 || im->request->shared_locals[i])
             continue;
@@ -329,7 +330,8 @@ static void start_attempt(Importer *im, Unit *unit, Error *err)
     im->function->tier = im->request->tier;
     im->function->references = im->request->is_saved ? ARENA_NEW(im->arena, References) : NULL;
     VECTOR_PUSH(im->arena, &im->function->inline_frames, (InlineFrame){method, 0, NO_IL_OFFSET});
-    block_begin(im, block_new(im));
+    unit->entry = block_new(im);
+    block_begin(im, unit->entry);
 }
 
 static void import_attempt(Importer *im, Unit *unit, Error *err)
@@ -391,7 +393,7 @@ bool import_method(Arena *arena, const JitRequest *request, Imported *imported, 
 
     if (im.function->has_disguised_object)
         forget_kinds_of_object(im.function);
-    *imported = (Imported){im.function, im.frame, im.frame ? variable_locals(&im, &unit) : NULL};
+    *imported = (Imported){im.function, im.frame, im.frame ? variable_locals(&im, &unit) : NULL, unit.first_faults};
     if (im.recording)
         atomic_store(jit_runtime->profile_slot(request->method), im.recording);
     result->il_size = (uint32_t)unit.il.code.size;
@@ -402,6 +404,8 @@ bool import_method(Arena *arena, const JitRequest *request, Imported *imported, 
 
 void import_describe_frame(const Imported *imported)
 {
+    if (imported->frame && imported->first_faults)
+        imported->frame->first_faults_offset = imported->first_faults->frame_offset;
     for (uint32_t i = 0; imported->frame && i < imported->frame->variable_count; i++) {
         const IrLocal *local = imported->variable_locals[i];
         if (local) {

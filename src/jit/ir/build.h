@@ -29,7 +29,7 @@ static inline unsigned ir_type_bits(IrType type)
 /* The low bits of `bits`, extended as a load of `type` would. */
 static inline int64_t ir_wrap(IrType type, uint64_t bits)
 {
-    unsigned unused = 64 - ir_type_bits(type);
+    unsigned unused = 64 - MIN(ir_type_bits(type), 64u);
     bool is_unsigned = type == TY_U8 || type == TY_U16 || type == TY_U32;
     return is_unsigned ? (int64_t)(bits << unused >> unused) : (int64_t)(bits << unused) >> unused;
 }

@@ -32,6 +32,7 @@ static FoldRule *const rules[IR_OP_COUNT] = {
     [IR_WITH_PART] = fold_with_part,
     [IR_WIDEN] = fold_widen,
     [IR_LANES] = fold_lanes,
+    [IR_MACHINE] = fold_machine,
     [IR_COMPARE] = fold_compare,
     [IR_SELECT] = fold_select,
     [IR_BRANCH] = fold_branch,

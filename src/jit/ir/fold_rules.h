@@ -10,7 +10,7 @@ FoldRule fold_add, fold_subtract, fold_multiply, fold_and, fold_or, fold_xor, fo
 FoldRule fold_divide, fold_checked, fold_extend, fold_truncate, fold_retype;
 FoldRule fold_compare, fold_branch, fold_select, fold_check, fold_bounds_check, fold_null_check;
 FoldRule fold_address, fold_load, fold_store, fold_store_local, fold_barrier, fold_block_write, fold_header_read;
-FoldRule fold_ensure, fold_part, fold_with_part, fold_widen, fold_lanes;
+FoldRule fold_ensure, fold_part, fold_with_part, fold_widen, fold_lanes, fold_machine;
 
 /* Turns arithmetic or a conversion whose inputs are all constants into its result, unless it would throw. */
 bool fold_constants(IrInst *inst);

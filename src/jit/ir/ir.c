@@ -30,11 +30,11 @@ static const FrameSlot byref_slot[] = {SLOT_BYREF};
     [type] = {size, size < 16 ? size : 16, 1, pointer_count, (const IrPiece[]){{0, type}}, pointers}
 
 static const IrShape scalar_shapes[TY_COUNT] = {
-    SCALAR(TY_I8, 1, 0, NULL),          SCALAR(TY_U8, 1, 0, NULL),    SCALAR(TY_I16, 2, 0, NULL),
-    SCALAR(TY_U16, 2, 0, NULL),         SCALAR(TY_I32, 4, 0, NULL),   SCALAR(TY_I64, 8, 0, NULL),
-    SCALAR(TY_F32, 4, 0, NULL),         SCALAR(TY_F64, 8, 0, NULL),   SCALAR(TY_REF, 8, 1, reference_slot),
-    SCALAR(TY_BYREF, 8, 1, byref_slot), SCALAR(TY_V128, 16, 0, NULL), SCALAR(TY_V256, 32, 0, NULL),
-    SCALAR(TY_V512, 64, 0, NULL),       SCALAR(TY_MASK, 8, 0, NULL),
+    SCALAR(TY_I8, 1, 0, NULL),          SCALAR(TY_U8, 1, 0, NULL),           SCALAR(TY_I16, 2, 0, NULL),
+    SCALAR(TY_U16, 2, 0, NULL),         SCALAR(TY_I32, 4, 0, NULL),          SCALAR(TY_I64, 8, 0, NULL),
+    SCALAR(TY_F32, 4, 0, NULL),         SCALAR(TY_F64, 8, 0, NULL),          SCALAR(TY_REF, 8, 1, reference_slot),
+    SCALAR(TY_BYREF, 8, 1, byref_slot), SCALAR(TY_V128, 16, 0, NULL),        SCALAR(TY_V256, 32, 0, NULL),
+    SCALAR(TY_V512, 64, 0, NULL),       SCALAR(TY_MASK, MASK_SIZE, 0, NULL),
 };
 
 const IrShape *ir_scalar_shape(IrType type)

@@ -31,7 +31,7 @@ typedef enum IrType {
     TY_V128,
     TY_V256,
     TY_V512,
-    TY_MASK, /* a bit for each lane, in a register of its own class; never an argument */
+    TY_MASK, /* see jit/ir/masks.h. It has a class of registers to itself, and is never an argument */
     TY_REF,
     TY_BYREF,
     TY_I8,
@@ -288,7 +288,7 @@ static inline IrType ir_value_type(IrType access)
 
 static inline uint32_t ir_type_size(IrType type)
 {
-    static const uint8_t sizes[TY_COUNT] = {0, 4, 8, 4, 8, 16, 32, 64, 8, 8, 8, 1, 1, 2, 2, 4};
+    static const uint8_t sizes[TY_COUNT] = {0, 4, 8, 4, 8, 16, 32, 64, MASK_SIZE, 8, 8, 1, 1, 2, 2, 4};
     return sizes[type];
 }
 

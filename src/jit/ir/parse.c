@@ -199,20 +199,36 @@ static bool scan_bytes(Parser *parser, IrInst *constant)
     return true;
 }
 
+static bool scan_row(Scanner *scanner, uint16_t *row)
+{
+    const char *start = scanner->at;
+    bool has_key = scan_symbol(scanner, "row=");
+    uint16_t number = 0;
+    for (const char *name = target_row_names; has_key && *name; number++) {
+        size_t length = strcspn(name, " ");
+        if (length == strcspn(scanner->at, " \n") && memcmp(name, scanner->at, length) == 0) {
+            scanner->at += length;
+            *row = number;
+            return true;
+        }
+        name += length + 1;
+    }
+    scanner->at = start;
+    return false;
+}
+
 static bool scan_machine_attribute(Scanner *scanner, IrMachine *machine)
 {
     unsigned width = 0;
     int64_t value = 0;
     if (scan_choice(scanner, ir_type_words, &width))
         machine->width = (uint8_t)width;
-    else if (scan_setting(scanner, "row", &value))
-        machine->row = (uint16_t)value;
     else if (scan_setting(scanner, "immediate", &value))
         machine->immediate = (uint8_t)value;
     else if (scan_setting(scanner, "detail", &value))
         machine->detail = (uint32_t)value;
     else
-        return false;
+        return scan_row(scanner, &machine->row);
     return true;
 }
 

@@ -4,6 +4,7 @@
 #include "jit/ir/text.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 typedef struct Printer {
     Text *text;
@@ -82,7 +83,10 @@ static void print_bytes(Text *text, const IrInst *constant)
 
 static void print_machine(Text *text, IrMachine machine)
 {
-    text_format(text, " row=%u %s", machine.row, ir_type_words[machine.width]);
+    const char *name = target_row_names;
+    for (uint32_t row = 0; row < machine.row; row++)
+        name = strchr(name, ' ') + 1;
+    text_format(text, " row=%.*s %s", (int)strcspn(name, " "), name, ir_type_words[machine.width]);
     if (machine.immediate)
         text_format(text, " immediate=0x%x", machine.immediate);
     if (machine.detail)

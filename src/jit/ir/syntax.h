@@ -13,6 +13,9 @@ extern const char *const ir_place_words[];
 extern const char *const ir_call_kind_words[];
 extern const char *const ir_handler_kind_words[];
 
+/* The target's: the name of each IrMachine.row from 0 on, with a space after each. */
+extern const char target_row_names[];
+
 /* What an operation has besides inputs and flags. */
 typedef enum IrAttributes {
     HAS_ACCESS = 1 << 0,

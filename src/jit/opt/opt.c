@@ -59,6 +59,8 @@ static const Step pipeline[] = {
     {PASS_NUMBER, AFTER(ESCAPE)},
     {PASS_LANES, 0},
     {PASS_NUMBER, AFTER(LANES)},
+    {PASS_MASKS, 0},
+    {PASS_NUMBER, AFTER(MASKS)},
     {PASS_RANGES, 0},
     {PASS_DIVIDE, 0},
     {PASS_INVERT, 0},

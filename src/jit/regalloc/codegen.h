@@ -70,7 +70,7 @@ static inline RegisterClass register_class(IrType type)
 /* Which size of spill slot a value needs: SPILL_SLOT_SIZE shifted left by this. */
 static inline unsigned slot_size_index(IrType type)
 {
-    return ir_is_vector(type) ? type - TY_V128 + 1 : 0;
+    return (unsigned)__builtin_ctz(MAX(ir_type_size(type) / SPILL_SLOT_SIZE, 1u));
 }
 
 /* These are cheaper to compute again than to keep, so they have no location; but instruction selection may give one

@@ -27,6 +27,7 @@ Selection selection_open(Codegen *gen)
 {
     const IrFunction *function = gen->function;
     Selection selection = {
+        .function = gen->function,
         .use_counts = ARENA_ARRAY(gen->arena, uint32_t, function->inst_count),
         .folded = ARENA_ARRAY(gen->arena, bool, function->inst_count),
         .folds_operands = !jit_is_off(SWITCH_OPERANDS),

@@ -5,6 +5,7 @@
 #include "jit/regalloc/codegen.h"
 
 typedef struct Selection {
+    IrFunction *function;
     uint32_t *use_counts; /* these two are indexed by value id */
     bool *folded;
     bool folds_operands; /* false if that is switched off */

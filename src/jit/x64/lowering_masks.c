@@ -1,4 +1,5 @@
 /* Logic and comparisons on lanes, and the questions that are asked of their results. */
+#include "jit/ir/masks.h"
 #include "jit/x64/lowering.h"
 
 enum { MAX_MASK_DEPTH = 3 };
@@ -10,14 +11,49 @@ static const X64Simd blend_by_mask[] = {SIMD_PBLENDMB, SIMD_PBLENDMW, SIMD_PBLEN
 static const X64Simd invert_mask[] = {SIMD_KNOTQ, SIMD_KNOTD, SIMD_KNOTW, SIMD_KNOTB};
 static const X64Simd test_mask[] = {SIMD_KORTESTQ, SIMD_KORTESTD, SIMD_KORTESTW, SIMD_KORTESTB};
 
+const uint64_t target_active_lane = UINT64_MAX;
+
+uint32_t target_converted_lane_size(const IrInst *inst)
+{
+    for (uint32_t index = 0; index < COUNT_OF(vector_of_mask); index++) {
+        if (is_row(inst, vector_of_mask[index]) || is_row(inst, mask_of_signs[index]))
+            return 1u << index;
+    }
+    return 0;
+}
+
+static IrInst *convert(IrFunction *function, IrInst *before, IrType type, X64Simd row, IrInst *input)
+{
+    IrInst *inst = ir_emit(function, before, IR_MACHINE, type, input, NULL);
+    inst->machine = (IrMachine){.row = row, .width = type == TY_MASK ? input->type : type};
+    return inst;
+}
+
+IrInst *target_emit_mask(IrFunction *function, IrInst *before, IrInst *vector, uint32_t lane_size)
+{
+    return convert(function, before, TY_MASK, mask_of_signs[__builtin_ctz(lane_size)], vector);
+}
+
+IrInst *target_emit_image(IrFunction *function, IrInst *before, IrType type, IrInst *mask, uint32_t lane_size)
+{
+    return convert(function, before, type, vector_of_mask[__builtin_ctz(lane_size)], mask);
+}
+
+/* Logic moves to the masks as it is lowered, and not later. */
+bool target_combines_images(MAYBE_UNUSED const IrInst *inst)
+{
+    return false;
+}
+
+IrInst *target_fold_machine(MAYBE_UNUSED IrFunction *function, IrInst *inst)
+{
+    return inst;
+}
+
 /* The size_index of the lanes of a mask that the vector was made from, or -1. */
 static int mask_behind(Lowering to, const IrInst *vector)
 {
-    for (int index = 0; to.vector == TY_V512 && index < (int)COUNT_OF(vector_of_mask); index++) {
-        if (is_row(vector, vector_of_mask[index]))
-            return index;
-    }
-    return -1;
+    return to.vector == TY_V512 ? __builtin_ffs((int)mask_image_lane_size(vector)) - 1 : -1;
 }
 
 static IrInst *on_masks(Lowering to, IrType type, X64Simd row, unsigned immediate, IrInst *first, IrInst *second)

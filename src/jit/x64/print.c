@@ -1,12 +1,19 @@
 /* Listings of machine code. Zydis is loaded when the first is asked for, so that claret runs without it. */
 #include "jit/backend.h"
 
+#include "jit/ir/syntax.h"
 #include "jit/listing.h"
 
 #include <Zydis/Zydis.h>
 #include <dlfcn.h>
 
 #define DISASSEMBLER_LIBRARY "libZydis.so.4.0"
+
+const char target_row_names[] = "NONE "
+#define SIMD(name, ...) #name " "
+#include "jit/x64/simd.def"
+#undef SIMD
+    ;
 
 typedef __typeof__(ZydisDisassembleIntel) Disassembler;
 

@@ -2,8 +2,6 @@
  * which the optimizer understands. */
 #include "jit/import/arm64/methods.h"
 
-#include "abi/mutator.h"
-
 #include <string.h>
 
 static Place nth_place(const ArmArgument *pointer, IrType access, uint32_t index)
@@ -140,7 +138,11 @@ static IrInst *build_access(const ArmCall *site, uint16_t row, IrInst *const *in
 {
     IrOp op = site->result == TY_VOID || simd_is_first_faulting(row) ? IR_MACHINE_STORE : IR_MACHINE_LOAD;
     SimdVariant variant = {row, SHAPE_ONLY, scale_of(site->arguments[0].lane)};
-    return build_simd(site->im, op, site->result, variant, inputs, build_integer(site->im, TY_I32, scale_in_memory));
+    IrInst *result =
+        build_simd(site->im, op, site->result, variant, inputs, build_integer(site->im, TY_I32, scale_in_memory));
+    if (simd_is_first_faulting(row))
+        record_faults(site->im);
+    return result;
 }
 
 IrInst *expand_masked_load(ArmCall *site)
@@ -219,15 +221,4 @@ IrInst *expand_prefetch(ArmCall *site)
         inputs[2] = build_simd(im, IR_MACHINE, TY_V128, product, &inputs[2], shift);
     }
     return build_simd(im, IR_MACHINE_STORE, TY_VOID, variant, inputs, last_argument(site)->value);
-}
-
-/* Reads or writes the thread's copy of the first-fault register. */
-IrInst *expand_first_faults(ArmCall *site)
-{
-    Importer *im = site->im;
-    IrInst *address = build_address(im, place_in(build_leaf(im, IR_THREAD, TY_I64), offsetof(Mutator, first_fault)));
-    SimdVariant variant = {site->row, SHAPE_ONLY, scale_of(site->count ? site->arguments[0].lane : site->result_lane)};
-    if (!site->count)
-        return build_simd(im, IR_MACHINE_LOAD, TY_V128, variant, &address, NULL);
-    return build_simd(im, IR_MACHINE_STORE, TY_VOID, variant, (IrInst *[]){site->arguments[0].value, address}, NULL);
 }

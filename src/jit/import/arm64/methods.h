@@ -86,7 +86,10 @@ IrInst *give_members(const ArmCall *site, IrInst *const *vectors);
 /* vector_methods.c */
 ArmExpander expand_regular, expand_shift, expand_duplicate, expand_selected, expand_insert, expand_reversal,
     expand_lookup, expand_integer, expand_high_product, expand_checksum, expand_yield;
-/* `immediate` may be null for the least that the variant takes. One that is out of range throws. */
+IrInst *build_mask(Importer *im, IrInst *value, uint8_t scale); /* from a vector; a mask stays as it is */
+IrInst *build_image(Importer *im, IrInst *mask, uint8_t scale);
+/* `immediate` may be null for the least that the variant takes. One that is out of range throws. Vectors may stand for
+ * masks, among the inputs and as the `type`. */
 IrInst *build_simd(Importer *im, IrOp op, IrType type, SimdVariant variant, IrInst *const *inputs, IrInst *immediate);
 IrInst *build_full(Importer *im, Arm64Simd row, uint8_t scale, IrInst *first, IrInst *second);
 void check_range(Importer *im, IrInst *value, SimdRange range);
@@ -97,8 +100,11 @@ IrInst *write_lane(Importer *im, const ArmArgument *vector, IrInst *index, IrIns
 /* memory_methods.c */
 ArmExpander expand_load, expand_replicating_load, expand_inserting_load, expand_scalar_loads, expand_store,
     expand_selecting_store, expand_scalar_stores, expand_unzipping_load, expand_zipping_store, expand_masked_load,
-    expand_masked_store, expand_gather, expand_scatter, expand_prefetch, expand_first_faults;
+    expand_masked_store, expand_gather, expand_scatter, expand_prefetch;
 
 /* sve_methods.c */
-ArmExpander expand_comparison, expand_count, expand_true_mask, expand_false_mask, expand_while, expand_step_by_count,
-    expand_step_by_active, expand_addresses, expand_float_sum, expand_far_lane, expand_with_number;
+ArmExpander expand_count, expand_true_mask, expand_false_mask, expand_while, expand_step_by_count,
+    expand_step_by_active, expand_addresses, expand_float_sum, expand_far_lane, expand_with_number, expand_get_faults,
+    expand_set_faults;
+/* Follows a load that reports to the first-fault register. */
+void record_faults(Importer *im);

@@ -2,6 +2,8 @@
  * computed here for 128 bits, since the processor's registers may be longer. */
 #include "jit/import/arm64/methods.h"
 
+#include "jit/ir/masks.h"
+
 enum {
     PATTERN_POWER_OF_TWO = 0,
     PATTERN_EIGHT = 8, /* up to here a pattern is its count */
@@ -50,19 +52,6 @@ static IrInst *broadcast_count(Importer *im, uint8_t scale, IrInst *count)
     return build_broadcast(im, lane, scale == LONG_SCALE ? build_extend(im, TY_I64, TY_U32, count) : count);
 }
 
-/* A mask of Sve has 1 in its active lanes, as on the stock runtime, where AdvSimd sets every bit. */
-static IrInst *as_mask(const ArmCall *site, IrInst *vector)
-{
-    SimdVariant variant = {A64_V_USHR, SHAPE_FULL, scale_of(site->result_lane)};
-    IrInst *count = build_integer(site->im, TY_I32, (8 << variant.scale) - 1);
-    return build_simd(site->im, IR_MACHINE, TY_V128, variant, &vector, count);
-}
-
-IrInst *expand_comparison(ArmCall *site)
-{
-    return as_mask(site, expand_regular(site));
-}
-
 IrInst *expand_count(ArmCall *site)
 {
     return build_extend(site->im, TY_I64, TY_U32,
@@ -73,13 +62,15 @@ IrInst *expand_true_mask(ArmCall *site)
 {
     Importer *im = site->im;
     uint8_t scale = scale_of(site->result_lane);
-    uint8_t indices[FULL_SIZE];
-    for (uint32_t i = 0; i < (uint32_t)FULL_SIZE >> scale; i++)
-        lane_write(indices, 1u << scale, i, i);
-    IrInst *inputs[] = {build_vector_constant(im, TY_V128, indices),
-                        broadcast_count(im, scale, count_lanes(im, site->arguments[0].value, scale))};
-    IrLanes lanes = {.lane = lane_of_integers(1u << scale, true), .vector = TY_V128};
-    return as_mask(site, build_lanes(im, lanes, LANES_LESS, inputs));
+    IrInst *count = count_lanes(im, site->arguments[0].value, scale);
+    if (count->op != IR_CONST) {
+        IrInst *inputs[] = {build_integer(im, TY_I32, 0), count};
+        return build_simd(im, IR_MACHINE, TY_V128, (SimdVariant){A64_Z_WHILELO, SHAPE_ONLY, scale}, inputs, NULL);
+    }
+    uint8_t image[FULL_SIZE] = {0};
+    for (uint32_t i = 0; i < count->integer; i++)
+        lane_write(image, 1u << scale, i, target_active_lane);
+    return build_vector_constant(im, TY_V128, image);
 }
 
 IrInst *expand_false_mask(ArmCall *site)
@@ -159,4 +150,34 @@ IrInst *expand_with_number(ArmCall *site)
     ArmArgument *argument = &site->arguments[1];
     *argument = (ArmArgument){as_vector(site->im, argument), argument->lane, IS_VECTOR};
     return expand_regular(site);
+}
+
+/* The register starts with every lane, so that a load is reported even if the method has not called SetFfr. */
+static Place faults_place(Importer *im)
+{
+    return first_faults_place(im, simd_all_lanes(0));
+}
+
+void record_faults(Importer *im)
+{
+    IrInst *earlier = build_load(im, faults_place(im), TY_MASK);
+    SimdVariant variant = {A64_Z_RDFFR, SHAPE_ONLY, 0};
+    build_store(im, faults_place(im), TY_MASK, build_simd(im, IR_MACHINE_STORE, TY_MASK, variant, &earlier, NULL));
+}
+
+IrInst *expand_get_faults(ArmCall *site)
+{
+    Importer *im = site->im;
+    uint8_t scale = scale_of(site->result_lane);
+    IrInst *bytes = build_load(im, faults_place(im), TY_MASK);
+    IrInst *inputs[] = {build_integer(im, TY_MASK, simd_all_lanes(scale)), bytes, bytes};
+    IrInst *lanes = build_simd(im, IR_MACHINE, TY_MASK, (SimdVariant){A64_P_AND, SHAPE_ONLY, 0}, inputs, NULL);
+    return build_image(im, lanes, scale);
+}
+
+IrInst *expand_set_faults(ArmCall *site)
+{
+    const ArmArgument *lanes = &site->arguments[0];
+    build_store(site->im, faults_place(site->im), TY_MASK, build_mask(site->im, lanes->value, scale_of(lanes->lane)));
+    return NULL;
 }

@@ -1,7 +1,7 @@
 /* Expands the Arm methods that work on registers. */
 #include "jit/import/arm64/methods.h"
 
-#include <string.h>
+#include <ctype.h>
 
 enum { MAX_INPUTS = 4 };
 
@@ -11,6 +11,18 @@ void check_range(Importer *im, IrInst *value, SimdRange range)
     build_check(im, IR_ULE, distance, build_integer(im, TY_I32, range.most - range.least), ERR_ARGUMENT_OUT_OF_RANGE);
 }
 
+IrInst *build_mask(Importer *im, IrInst *value, uint8_t scale)
+{
+    IrMachine machine = simd_machine((SimdVariant){A64_Z_TO_PREDICATE, SHAPE_ONLY, scale}, 0);
+    return value->type == TY_MASK ? value : build_machine(im, IR_MACHINE, TY_MASK, machine, &value, 1);
+}
+
+IrInst *build_image(Importer *im, IrInst *mask, uint8_t scale)
+{
+    IrMachine machine = simd_machine((SimdVariant){A64_Z_FROM_PREDICATE, SHAPE_ONLY, scale}, 0);
+    return build_machine(im, IR_MACHINE, TY_V128, machine, &mask, 1);
+}
+
 IrInst *build_simd(Importer *im, IrOp op, IrType type, SimdVariant variant, IrInst *const *inputs, IrInst *immediate)
 {
     if (!simd_exists(variant)) {
@@ -18,8 +30,9 @@ IrInst *build_simd(Importer *im, IrOp op, IrType type, SimdVariant variant, IrIn
         return build_vector_constant(im, TY_V128, ir_zero_vector);
     }
     IrInst *all[MAX_INPUTS];
-    uint32_t count = (uint32_t)strlen(simd_roles(variant));
-    memcpy(all, inputs, count * sizeof(IrInst *));
+    uint32_t count = 0;
+    for (const char *roles = simd_roles(variant); roles[count]; count++)
+        all[count] = isupper(roles[count]) ? build_mask(im, inputs[count], variant.scale) : inputs[count];
     SimdRange range = simd_range(variant);
     int known = range.least;
     if (immediate && immediate->op == IR_CONST && immediate->integer >= range.least &&
@@ -32,7 +45,9 @@ IrInst *build_simd(Importer *im, IrOp op, IrType type, SimdVariant variant, IrIn
         ASSERT(count < MAX_INPUTS);
         all[count++] = build_select(im, IR_ULE, immediate, most, immediate, most);
     }
-    return build_machine(im, op, type, simd_machine(variant, known), all, count);
+    bool gives_mask = simd_form(variant.row)->result == RESULT_PREDICATE;
+    IrInst *result = build_machine(im, op, gives_mask ? TY_MASK : type, simd_machine(variant, known), all, count);
+    return gives_mask && type != TY_MASK ? build_image(im, result, variant.scale) : result;
 }
 
 IrInst *build_full(Importer *im, Arm64Simd row, uint8_t scale, IrInst *first, IrInst *second)
