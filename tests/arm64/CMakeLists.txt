@@ -19,3 +19,6 @@ foreach(script ${scripts})
     add_test(NAME arm64/${name} COMMAND ${PYTHON_PROGRAM} ${script})
     set_tests_properties(arm64/${name} PROPERTIES TIMEOUT 1200 ENVIRONMENT "${environment}")
 endforeach()
+# On an idle core these take under half a minute, and the comparison with the stock runtime one minute.
+set_tests_properties(arm64/rows_test arm64/first_faults_test arm64/masks_test PROPERTIES TIMEOUT 300)
+set_tests_properties(arm64/intrinsics_test PROPERTIES TIMEOUT 600)

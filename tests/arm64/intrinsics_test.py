@@ -34,6 +34,7 @@ class Methods(unittest.TestCase):
         expected = stock(*EVERYTHING)
         found = lines(run(*options, program("cli/intrinsic_methods.cs"), *EVERYTHING, **processor(bits)))
         self.assertIn("Sve.IsSupported True", expected)
+        self.assertGreater(sum(line.startswith("Sve.") for line in expected), 1500)
         self.assertEqual([pair for pair in zip(found, expected) if pair[0] != pair[1]][:10], [])
         self.assertEqual(len(found), len(expected))
 
