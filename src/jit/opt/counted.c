@@ -74,11 +74,16 @@ uint32_t opt_loop_size(const Loop *loop, uint32_t limit)
 }
 
 /* The loop that failed guards fall back on is seldom reached. */
-bool opt_is_long_loop(const Optimizer *opt, const Loop *loop)
+bool opt_is_busy_loop(const Optimizer *opt, const Loop *loop)
 {
     const IrBlock *preheader = loop->header->dominator;
-    return !loop->has_call && loop->trip_count >= LEAST_TRIPS && !opt_info(opt, preheader)->is_cold &&
+    return loop->trip_count >= LEAST_TRIPS && !opt_info(opt, preheader)->is_cold &&
            preheader->frequency >= LEAST_SHARE * (preheader->dominator ? preheader->dominator->frequency : 0);
+}
+
+bool opt_is_long_loop(const Optimizer *opt, const Loop *loop)
+{
+    return !loop->has_call && opt_is_busy_loop(opt, loop);
 }
 
 Guards opt_open_guards(Optimizer *opt, const CountedLoop *counted)

@@ -37,7 +37,9 @@ static inline bool opt_counts_up(const CountedLoop *counted)
 /* What each trip adds to a phi of the header, or NULL if that is not one invariant integer. */
 IrInst *opt_step_of(const Optimizer *opt, const Loop *loop, const IrInst *phi, uint32_t back_edge);
 uint32_t opt_loop_size(const Loop *loop, uint32_t limit);
-/* Whether it runs often and long enough to pay for tests before it. Needs opt_summarize_loops. */
+/* Whether it runs often and long enough to pay for more code. */
+bool opt_is_busy_loop(const Optimizer *opt, const Loop *loop);
+/* Whether it is busy, and has no call that would dwarf what a faster version gains. Needs opt_summarize_loops. */
 bool opt_is_long_loop(const Optimizer *opt, const Loop *loop);
 
 /* Tests before a loop. New instructions go before `end`, a jump that is reached if all tests so far have passed. */

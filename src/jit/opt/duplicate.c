@@ -99,7 +99,7 @@ static void connect_copy(const Duplicator *duplicator, const IrBlock *head, cons
     }
 }
 
-void duplicator_copy(Duplicator *duplicator, IrBlock *const *blocks, uint32_t count, IrBlock *source)
+IrBlock *duplicator_copy(Duplicator *duplicator, IrBlock *const *blocks, uint32_t count, IrBlock *source)
 {
     IrBlock *head = blocks[0];
     uint32_t entry = opt_predecessor_index(head, source);
@@ -111,6 +111,7 @@ void duplicator_copy(Duplicator *duplicator, IrBlock *const *blocks, uint32_t co
     opt_retarget(source, head, copy);
     VECTOR_PUSH(duplicator->opt->function->arena, &copy->predecessors, source);
     opt_remove_predecessor(duplicator->opt, head, entry);
+    return copy;
 }
 
 void duplicator_finish(Duplicator *duplicator)

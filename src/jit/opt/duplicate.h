@@ -19,6 +19,6 @@ void duplicator_add(Duplicator *duplicator, const IrBlock *head, const IrBlock *
 /* Comes after the last region is added and before the first is copied. */
 void duplicator_prepare(Duplicator *duplicator);
 /* Sends one edge from `source` to a copy of the region, whose head comes first. Edges back to the head still lead to
- * the original. */
-void duplicator_copy(Duplicator *duplicator, IrBlock *const *blocks, uint32_t count, IrBlock *source);
+ * the original. Returns the copy of the head. */
+IrBlock *duplicator_copy(Duplicator *duplicator, IrBlock *const *blocks, uint32_t count, IrBlock *source);
 void duplicator_finish(Duplicator *duplicator);

@@ -86,6 +86,7 @@ static const Step pipeline[] = {
     {PASS_HOIST, AFTER(VECTORIZE)},
     {PASS_REDUCE, 0},
     {PASS_UNROLL, 0},
+    {PASS_SINK, 0},
     {PASS_REPEAT, 0},
     {PASS_NUMBER, AFTER(UNROLL) | AFTER(REPEAT)},
     {PASS_RANGES, AFTER(CLONE) | AFTER(UNROLL)},
