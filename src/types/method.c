@@ -200,12 +200,23 @@ Bytes method_signature_blob(const Method *method)
     return method->token ? md_blob(&method->module->md, MD_METHOD_DEF_SIGNATURE, token_row(method->token)) : (Bytes){0};
 }
 
+/* Callers count arguments by the signature, and dispatch goes by the attributes. */
+static bool agrees_on_this(const Method *method, const Signature *signature, Error *err)
+{
+    bool has_this = signature->has_this && (!signature->explicit_this || signature->parameter_count > 0);
+    return has_this != method_is_static(method) ||
+           error_set(err, ERR_BAD_IMAGE, "The method '%s' is %s, but its signature has %s 'this'.", method->name,
+                     has_this ? "static" : "not static", has_this ? "a" : "no");
+}
+
 const Signature *method_signature_slow(Method *method, Error *err)
 {
     Arena scratch = arena_open();
     SignatureScope scope = {.module = method->module, .generics = method_context(method)};
     const Signature *signature = method->token ? signature_decode(&scope, method_signature_blob(method), &scratch, err)
                                                : array_method_signature(method, &scratch, err);
+    if (signature && !agrees_on_this(method, signature, err))
+        signature = NULL;
     if (signature) {
         signature = signature_copy(method->loader, signature);
         signature = PUBLISH(&method->signature, signature);

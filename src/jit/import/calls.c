@@ -54,7 +54,7 @@ bool call_retarget(Importer *im, Call *call, Method *target)
 static bool is_delegate_invoke(const Method *method)
 {
     return (method->impl_attributes & IMPL_ATTR_CODE_TYPE_MASK) == IMPL_ATTR_RUNTIME &&
-           method->kind == METHOD_KIND_DEFINED && strcmp(method->name, "Invoke") == 0;
+           method->kind == METHOD_KIND_DEFINED && !method_is_static(method) && strcmp(method->name, "Invoke") == 0;
 }
 
 static bool is_array_accessor(const Method *method)

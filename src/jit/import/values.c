@@ -1,9 +1,11 @@
 /* The evaluation stack, and moving its values between types, memory and paths. */
 #include "jit/import/importer.h"
 
+/* A type keeps its shape after the import has failed, since values of it may already have been split into pieces. */
 const IrShape *require_shape(Importer *im, Type *type)
 {
-    const IrShape *shape = im->failed ? NULL : shape_of(type, im->err);
+    Error later;
+    const IrShape *shape = type ? shape_of(type, im->failed ? &later : im->err) : NULL;
     if (shape)
         return shape;
     fail(im);

@@ -34,7 +34,7 @@ static IrInst *insert_pieces(Importer *im, const Call *call, uint32_t index, IrT
 {
     const IrShape *shape = require_shape(im, parameter(call, index));
     Value value = value_as(im, call->arguments[index], parameter(call, index));
-    for (uint32_t i = 0; i < shape->piece_count && !im->failed; i++) {
+    for (uint32_t i = 0; i < shape->piece_count; i++) {
         IrPiece piece = shape->pieces[i];
         if (!vector && ir_is_float_or_vector(piece.type))
             vector = build_resize(im, type, value.pieces[i]);
