@@ -192,7 +192,7 @@ void gc_collect_for_stress(Mutator *self)
 
 void collect_before_allocation(Mutator *self, const void *place)
 {
-    if (options.gc_stress != GC_STRESS_SITES || runtime.is_stress_due(self, place))
+    if (runtime.is_stress_due(self, place))
         gc_collect_for_stress(self);
 }
 

@@ -25,7 +25,7 @@ typedef struct GcCallbacks {
     /* Finalizers are due, or a lifetime has ended. Called after restart_world, in MODE_MANAGED; blocks only under
      * stress. */
     void (*wake_finalizer)(void);
-    /* Under --gc-stress=sites: whether the allocation that is being made from `place` is to collect first. */
+    /* Under stress: whether the allocation that is being made from `place` is to collect first. */
     bool (*is_stress_due)(Mutator *self, const void *place);
     /* For the heap verifier's report, with the world stopped. They take no lock, allocate nothing, and may be null.
      * The second prints every thread's stack on stderr, and points out the frame that holds `slot`. */

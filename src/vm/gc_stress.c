@@ -2,6 +2,7 @@
 
 #include "base/options.h"
 #include "gc/gc.h"
+#include "vm/finalizer.h"
 
 enum { TABLE_BITS = 20, TABLE_SIZE = 1 << TABLE_BITS, LONGEST_SEARCH = 256 };
 
@@ -39,7 +40,8 @@ static Site *find_site(uint64_t key)
 
 bool gc_stress_is_due(Thread *self, const void *place)
 {
-    if (options.gc_stress != GC_STRESS_SITES)
+    /* A finalizer that registers itself again, as ArrayPool's does, would keep itself due by its own collections. */
+    if (options.gc_stress != GC_STRESS_SITES && !finalizer_is(self))
         return true;
     Site *site = find_site(site_key(&self->mutator.anchor, place));
     if (!site) /* with no count, the safe mistake is to collect */

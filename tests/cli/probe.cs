@@ -19,6 +19,11 @@ static class Probe
                 while (!reader.IsCompleted)
                     Triple(Spin(1_000_000));
                 break;
+            case "finalizer":
+                Reborn.Make();
+                GC.Collect();
+                GC.WaitForPendingFinalizers();
+                break;
             default:
                 GC.Collect();
                 Console.WriteLine(Triple(14));
@@ -36,4 +41,17 @@ static class Probe
 
     [MethodImpl(MethodImplOptions.NoInlining)]
     static int Triple(int value) => value * 3;
+
+    class Reborn
+    {
+        [MethodImpl(MethodImplOptions.NoInlining)]
+        public static void Make() => _ = new Reborn();
+
+        ~Reborn()
+        {
+            Spin(20);
+            GC.ReRegisterForFinalize(this);
+            Spin(20);
+        }
+    }
 }

@@ -23,6 +23,10 @@ class Stress(unittest.TestCase):
         counts = [self.totals(f"--gc-stress={mode}")["collections"] for mode in ("off", "alloc", "sites", "all")]
         self.assertEqual(counts, sorted(set(counts)))
 
+    def test_a_finalizer_that_registers_again_does_not_keep_itself_due(self):
+        result = run("--tier=baseline", "--gc-stress=all", "--verify-heap", probe(), "finalizer")
+        self.assertEqual(result.returncode, 0, result.stderr)
+
     def test_a_run_repeats_and_stock_settings_select_it(self):
         first = self.totals("--gc-stress=sites", "--jit-stress=26")
         self.assertGreater(first["optimized bytes"], 0)
