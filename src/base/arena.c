@@ -11,6 +11,8 @@
 
 enum {
     CHUNK_SIZE = (IS_SANITIZED ? 8 : 64) * 1024, /* without spares, each brief arena zeroes and poisons a chunk */
+    HUGE_CHUNK_SIZE = 2 * 1024 * 1024,
+    LEAST_HUGE_ARENA = 2 * HUGE_CHUNK_SIZE, /* from here on, page faults and TLB misses cost more than waste does */
     WASTE_FRACTION = 4, /* a chunk with more room than this is not abandoned for a block that does not fit */
     SPARE_CHUNK_LIMIT = IS_SANITIZED ? 0 : 64, /* the sanitizer must see what is freed */
 };
@@ -18,7 +20,8 @@ enum {
 /* The first of an arena's chunks is the one being filled. */
 typedef struct ArenaChunk {
     struct ArenaChunk *next;
-    size_t size; /* with this header */
+    size_t size;   /* with this header */
+    size_t before; /* the size of the chunks that were filled before it */
 } ArenaChunk;
 
 /* Chunks of CHUNK_SIZE from this thread's closed arenas, zero past their headers. */
@@ -33,15 +36,34 @@ static pthread_key_t thread_exit_key;
 /* Many arenas use a page or two of their chunk, and calloc would touch all of it. */
 static bool is_mapped(size_t size)
 {
-    return size == CHUNK_SIZE && !IS_SANITIZED;
+    return (size == CHUNK_SIZE || size == HUGE_CHUNK_SIZE) && !IS_SANITIZED;
+}
+
+static void *map(size_t size)
+{
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return memory == MAP_FAILED ? NULL : memory;
+}
+
+/* The kernel gives a huge page only to an aligned range. */
+static void *map_huge_chunk(void)
+{
+    uint8_t *wide = map(2 * (size_t)HUGE_CHUNK_SIZE);
+    if (!wide)
+        return NULL;
+    size_t lead = align_up((uintptr_t)wide, HUGE_CHUNK_SIZE) - (uintptr_t)wide;
+    if (lead)
+        munmap(wide, lead);
+    munmap(wide + lead + HUGE_CHUNK_SIZE, HUGE_CHUNK_SIZE - lead);
+    madvise(wide + lead, HUGE_CHUNK_SIZE, MADV_HUGEPAGE);
+    return wide + lead;
 }
 
 static void *take_zeroed(size_t size)
 {
     if (!is_mapped(size))
         return calloc(1, size);
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return memory == MAP_FAILED ? NULL : memory;
+    return size == HUGE_CHUNK_SIZE ? map_huge_chunk() : map(size);
 }
 
 static void give_back(ArenaChunk *chunk)
@@ -139,14 +161,22 @@ static void *allocate_large(Arena *arena, size_t size)
     if (size > PTRDIFF_MAX)
         fatal("out of memory: cannot allocate %zu bytes", size);
     ArenaChunk *chunk = acquire_chunk(arena, sizeof *chunk + size);
+    chunk->before = 0;
     ArenaChunk **link = arena->chunks ? &arena->chunks->next : &arena->chunks;
     chunk->next = *link;
     *link = chunk;
     return chunk + 1;
 }
 
+static size_t filled_size(const Arena *arena)
+{
+    return arena->chunks ? arena->chunks->before + arena->chunks->size : 0;
+}
+
 static size_t next_chunk_size(const Arena *arena)
 {
+    if (!arena->source && !IS_SANITIZED && filled_size(arena) >= LEAST_HUGE_ARENA)
+        return HUGE_CHUNK_SIZE;
     if (!arena->source || !arena->source->first_size)
         return CHUNK_SIZE;
     return arena->chunks ? MIN(2 * arena->chunks->size, (size_t)CHUNK_SIZE) : arena->source->first_size;
@@ -155,11 +185,14 @@ static size_t next_chunk_size(const Arena *arena)
 void *arena_allocate_slow(Arena *arena, size_t size)
 {
     size_t chunk_size = next_chunk_size(arena);
-    bool fits_fresh_chunk = size <= chunk_size - sizeof(ArenaChunk);
-    bool has_room_worth_keeping = (size_t)(arena->end - arena->next) > chunk_size / WASTE_FRACTION;
-    if (!fits_fresh_chunk || has_room_worth_keeping)
+    /* A large block stays out of huge chunks, where even the part of it that is never touched would take memory. */
+    size_t usual_size = MIN(chunk_size, (size_t)CHUNK_SIZE);
+    bool is_large = size > usual_size - sizeof(ArenaChunk);
+    bool has_room_worth_keeping = (size_t)(arena->end - arena->next) > usual_size / WASTE_FRACTION;
+    if (is_large || has_room_worth_keeping)
         return allocate_large(arena, size);
     ArenaChunk *chunk = acquire_chunk(arena, chunk_size);
+    chunk->before = filled_size(arena);
     chunk->next = arena->chunks;
     arena->chunks = chunk;
     arena->next = (uint8_t *)(chunk + 1) + size;

@@ -5,6 +5,8 @@
 
 #include "base/common.h"
 
+enum { ARENA_ALIGNMENT = 8 };
+
 /* Where an arena gets its chunks. `acquire` returns zeroed memory. */
 typedef struct ArenaSource {
     void *(*acquire)(const struct ArenaSource *source, size_t size);
@@ -28,7 +30,7 @@ void *arena_allocate_slow(Arena *arena, size_t size);
 
 static inline void *arena_allocate(Arena *arena, size_t size)
 {
-    size = align_up(size, 8);
+    size = align_up(size, ARENA_ALIGNMENT);
     if (UNLIKELY(size > (size_t)(arena->end - arena->next)))
         return arena_allocate_slow(arena, size);
     void *block = arena->next;
@@ -36,8 +38,10 @@ static inline void *arena_allocate(Arena *arena, size_t size)
     return block;
 }
 
-#define ARENA_NEW(arena, T) ((T *)arena_allocate(arena, sizeof(T)))
-#define ARENA_ARRAY(arena, T, count) ((T *)arena_allocate(arena, sizeof(T) * (size_t)(count)))
+/* The size of T. It does not compile if T needs more alignment than a block has. */
+#define ARENA_SIZE_OF(T) sizeof(char[_Alignof(T) <= ARENA_ALIGNMENT ? (ptrdiff_t)sizeof(T) : -1])
+#define ARENA_NEW(arena, T) ((T *)arena_allocate(arena, ARENA_SIZE_OF(T)))
+#define ARENA_ARRAY(arena, T, count) ((T *)arena_allocate(arena, ARENA_SIZE_OF(T) * (size_t)(count)))
 
 void *arena_copy(Arena *arena, const void *data, size_t size);
 char *arena_string(Arena *arena, const char *text);

@@ -1,6 +1,6 @@
 #include "jit/opt/prover.h"
 
-typedef __int128 Wide;
+typedef __int128 Wide __attribute__((aligned(ARENA_ALIGNMENT)));
 
 enum { BUDGET = 160, MAX_DEPTH = 14, MAX_FACTS = 64, MAX_PHI_INPUTS = 8, UP = 1, DOWN = -1 };
 

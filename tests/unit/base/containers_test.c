@@ -25,6 +25,20 @@ static void recycled_arenas_give_zeroed_separate_blocks(MAYBE_UNUSED void **stat
     }
 }
 
+static void a_huge_arena_gives_zeroed_separate_blocks(MAYBE_UNUSED void **state)
+{
+    enum { SIZE = 5000, COUNT = 2000 };
+    for (int round = 0; round < 2; round++) {
+        Arena arena = arena_open();
+        for (int count = 0; count < COUNT; count++) {
+            uint8_t *block = arena_allocate(&arena, SIZE);
+            assert_true(block[0] == 0 && memcmp(block, block + 1, SIZE - 1) == 0);
+            memset(block, 0xFF, SIZE);
+        }
+        arena_close(&arena);
+    }
+}
+
 static void vectors_keep_their_items_as_they_grow(MAYBE_UNUSED void **state)
 {
     Arena arena = arena_open();
@@ -85,6 +99,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(recycled_arenas_give_zeroed_separate_blocks),
+        cmocka_unit_test(a_huge_arena_gives_zeroed_separate_blocks),
         cmocka_unit_test(vectors_keep_their_items_as_they_grow),
         cmocka_unit_test(putting_a_key_again_replaces_its_value),
         cmocka_unit_test(a_map_with_colliding_hashes_agrees_with_an_array),
