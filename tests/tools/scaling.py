@@ -4,6 +4,7 @@ The cost at size one is taken off both, so that what is fixed flatters no factor
 
 import argparse
 import re
+import statistics
 import subprocess
 import sys
 from pathlib import Path
@@ -19,7 +20,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pattern", nargs="?", default="", help="of the shapes to measure")
     parser.add_argument("--build", type=Path, default=TESTS.parent / "build")
-    parser.add_argument("--runs", type=int, default=5, help="the cheapest counts")
+    parser.add_argument("--runs", type=int, default=5, help="of which the least time and the median memory count")
     parser.add_argument("--most", type=float, help="fail if a cost grows by more than this factor")
     options = parser.parse_args()
     folder = options.build.resolve() / "scaling"
@@ -39,7 +40,7 @@ def main() -> None:
         """Milliseconds of CPU, and MiB. A rehearsal compiles the library code that the shape calls."""
         command = (f"--tier={tier}", program, assembly(shape, REHEARSED_SIZE), assembly(shape, size))
         runs = [claret(*command).split() for _ in range(options.runs)]
-        return min(int(run[0]) for run in runs) / 1000, min(int(run[1]) for run in runs) / 1024
+        return min(int(run[0]) for run in runs) / 1000, statistics.median(int(run[1]) for run in runs) / 1024
 
     print("| Shape | Size | Tier | CPU, ms | Factor | Memory, MiB | Factor |\n" + "| --- " * 7 + "|")
     worst = 0.0

@@ -7,6 +7,7 @@
 
 /* Sizes are in bytes of reachable IL. */
 enum {
+    ACCESSOR_SIZE = 8, /* has room for one call at most, so it needs no budget */
     TRIVIAL_SIZE = 20, /* smaller than the call */
     RARE_SIZE = 40,
     USUAL_SIZE = 100,
@@ -47,8 +48,10 @@ static int32_t size_limit(const Importer *im, const Call *call)
 {
     const Method *callee = call->method;
     uint32_t used = im->function->inst_count;
-    if (used > REQUESTED_BUDGET || jit_is_off(SWITCH_INLINE))
+    if (jit_is_off(SWITCH_INLINE))
         return 0;
+    if (used > REQUESTED_BUDGET)
+        return ACCESSOR_SIZE;
     if (im->function->stress && used < USUAL_BUDGET && jit_stress_draw(&im->function->stress, 2))
         return jit_stress_draw(&im->function->stress, 2) ? REQUESTED_SIZE : 0;
     if ((callee->impl_attributes & IMPL_ATTR_AGGRESSIVE_INLINING) && im->frequency >= RARE_FREQUENCY)

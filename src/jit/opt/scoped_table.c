@@ -22,9 +22,10 @@ static ScopedEntry **bucket_of(const ScopedTable *table, const Key *key)
 /* Once the walk has left an entry's scope it never comes back, so the entry can go. */
 ScopedEntry *scoped_table_find(const ScopedTable *table, const Key *key, const IrBlock *block)
 {
+    uint32_t place = opt_info(table->opt, block)->tree_start;
     for (ScopedEntry **link = bucket_of(table, key); *link;) {
         ScopedEntry *entry = *link;
-        if (!opt_dominates(table->opt, entry->block, block))
+        if (place - entry->scope_start >= entry->scope_size)
             *link = entry->next;
         else if (memcmp(&entry->key, key, sizeof *key) == 0)
             return entry;
@@ -38,7 +39,9 @@ ScopedEntry *scoped_table_add(const ScopedTable *table, const Key *key, const Ir
 {
     ScopedEntry **bucket = bucket_of(table, key);
     ScopedEntry *entry = ARENA_NEW(&table->opt->scratch, ScopedEntry);
-    *entry = (ScopedEntry){.next = *bucket, .block = block, .key = *key};
+    const BlockInfo *scope = opt_info(table->opt, block);
+    *entry =
+        (ScopedEntry){.next = *bucket, .scope_start = scope->tree_start, .scope_size = scope->tree_size, .key = *key};
     *bucket = entry;
     return entry;
 }

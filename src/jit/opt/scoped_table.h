@@ -14,7 +14,8 @@ typedef struct Key {
 
 typedef struct ScopedEntry {
     struct ScopedEntry *next;
-    const IrBlock *block;
+    uint32_t scope_start; /* its block's part of the tree, copied here to spare a large function two cache misses */
+    uint32_t scope_size;
     Key key;
     union {
         IrInst *value;

@@ -4,9 +4,9 @@
 
 static void reconcile_value(Plan *plan, const BlockPlan *from, const BlockPlan *to, Value *value, const IrBlock *host)
 {
-    Location before = state_find(&from->exit, value);
-    Location after = state_find(&to->entry, value);
-    if (state_is_saved(&to->entry, after) && !state_is_saved(&from->exit, before))
+    Location before = snapshot_find(&from->exit, value);
+    Location after = snapshot_find(&to->entry, value);
+    if (is_saved_among(after, to->entry.saved) && !is_saved_among(before, from->exit.saved))
         slots_save(plan, value, before, host);
     if (after != IN_SLOT && after != before)
         VECTOR_PUSH(plan->arena, &plan->transfers, (Transfer){value, value, (int8_t)before, (int8_t)after, false});
@@ -17,12 +17,13 @@ static void feed_phi(Plan *plan, const BlockPlan *from, const Step *phi)
     if (phi->result == LOCATION_FOLDED)
         return;
     Value *input = phi_input(plan, phi, from);
-    Location before = plan->folded[input->inst->id] ? LOCATION_FOLDED : state_find(&from->exit, input);
+    Location before = plan->folded[input->inst->id] ? LOCATION_FOLDED : snapshot_find(&from->exit, input);
     if (phi->result == IN_SLOT) {
         slots_require(plan, phi->value);
         phi->value->is_saved_at_definition = true;
     }
-    Transfer transfer = {input, phi->value, (int8_t)before, (int8_t)phi->result, state_is_saved(&from->exit, before)};
+    Transfer transfer = {input, phi->value, (int8_t)before, (int8_t)phi->result,
+                         is_saved_among(before, from->exit.saved)};
     VECTOR_PUSH(plan->arena, &plan->transfers, transfer);
 }
 

@@ -21,6 +21,7 @@ typedef struct Candidate {
 typedef struct Entry {
     Plan *plan;
     BlockPlan *block;
+    RegisterState *state;
     const BlockPlan *model; /* null if no predecessor has been scanned */
     VECTOR(Candidate) candidates;
     RegisterSet unwanted; /* what the loop destroys */
@@ -83,7 +84,7 @@ static Loop survey_loop(Entry *entry, uint32_t end)
 
 static Location location_in_model(const Entry *entry, const Value *value)
 {
-    return entry->model ? state_find(&entry->model->exit, value) : IN_SLOT;
+    return entry->model ? snapshot_find(&entry->model->exit, value) : IN_SLOT;
 }
 
 /* Leaves out the values that are in no register and are not needed soon: there may be thousands of them. */
@@ -132,7 +133,7 @@ static bool is_in_register_everywhere(const Entry *entry, const Value *value)
     VECTOR_EACH(at, &entry->block->block->predecessors) {
         const BlockPlan *predecessor = block_plan(entry->plan, *at);
         bool counts = predecessor->is_scanned && (*at)->frequency >= comparable * entry->model->block->frequency;
-        if (counts && state_find(&predecessor->exit, value) == IN_SLOT)
+        if (counts && snapshot_find(&predecessor->exit, value) == IN_SLOT)
             return false;
     }
     return true;
@@ -190,8 +191,8 @@ static void want_for_loop(Entry *entry, const Loop *loop)
 
 static void place(Entry *entry, Candidate *candidate, Location reg)
 {
-    bool is_saved = !candidate->phi && (!entry->model || state_is_saved(&entry->model->exit, candidate->before));
-    state_occupy(&entry->block->entry, reg, candidate->value, is_saved);
+    bool is_saved = !candidate->phi && (!entry->model || is_saved_among(candidate->before, entry->model->exit.saved));
+    state_occupy(entry->state, reg, candidate->value, is_saved);
     candidate->is_wanted = false;
     if (candidate->phi) {
         candidate->phi->result = reg;
@@ -203,7 +204,7 @@ static void keep_in_place(Entry *entry, bool phis)
 {
     VECTOR_EACH(candidate, &entry->candidates) {
         if (candidate->is_wanted && (candidate->phi != NULL) == phis && candidate->before != IN_SLOT &&
-            !((entry->block->entry.occupied | entry->unwanted) & register_bit(candidate->before)))
+            !((entry->state->occupied | entry->unwanted) & register_bit(candidate->before)))
             place(entry, candidate, candidate->before);
     }
 }
@@ -213,8 +214,7 @@ static void place_the_rest(Entry *entry)
     VECTOR_EACH(candidate, &entry->candidates) {
         if (!candidate->is_wanted)
             continue;
-        RegisterSet available =
-            target_class(entry->plan->gen, candidate->value->inst->type) & ~entry->block->entry.occupied;
+        RegisterSet available = target_class(entry->plan->gen, candidate->value->inst->type) & ~entry->state->occupied;
         /* The room was counted with registers that only the widest vectors can have. */
         if (!available)
             continue;
@@ -227,9 +227,9 @@ static void place_the_rest(Entry *entry)
     }
 }
 
-void entry_choose(Plan *plan, BlockPlan *block)
+void entry_choose(Plan *plan, BlockPlan *block, RegisterState *state)
 {
-    Entry entry = {.plan = plan, .block = block, .model = find_model(plan, block->block)};
+    Entry entry = {.plan = plan, .block = block, .state = state, .model = find_model(plan, block->block)};
     uint32_t loop_end = find_loop_end(plan, block);
     block->is_loop_head = loop_end != 0;
     list_candidates(&entry, block->is_loop_head);

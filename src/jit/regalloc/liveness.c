@@ -43,6 +43,7 @@ static void list_steps(Plan *plan, const IrBlock *block, uint32_t order)
     }
     planned->block = block;
     planned->order = order;
+    planned->is_stale = true;
     planned->steps = ARENA_ARRAY(plan->arena, Step, count);
     for (const IrInst *inst = block->first; inst; inst = inst->next) {
         if (!plan->folded[inst->id])
@@ -127,6 +128,29 @@ static bool pass_block(Plan *plan, LiveSet *live, BlockPlan *block)
     return block->live_in.count != before;
 }
 
+/* Returns whether another is needed. A loop's blocks take every sweep, since their
+ * distances improve even where their sets do not grow. */
+static bool sweep(Plan *plan, LiveSet *live)
+{
+    const IrBlockList *blocks = &plan->gen->function->blocks;
+    bool needs_another = false;
+    for (uint32_t order = blocks->count; order-- > 0;) {
+        BlockPlan *block = block_plan(plan, blocks->items[order]);
+        if (!block->is_stale && block->block->loop_depth == 0)
+            continue;
+        block->is_stale = false;
+        if (!pass_block(plan, live, block))
+            continue;
+        needs_another |= block->block->loop_depth > 0;
+        VECTOR_EACH(at, &block->block->predecessors) {
+            BlockPlan *predecessor = block_plan(plan, *at);
+            predecessor->is_stale = true;
+            needs_another |= predecessor->order >= order;
+        }
+    }
+    return needs_another;
+}
+
 void liveness_compute(Plan *plan)
 {
     const IrBlockList *blocks = &plan->gen->function->blocks;
@@ -134,9 +158,6 @@ void liveness_compute(Plan *plan)
         list_steps(plan, blocks->items[i], i);
     /* The sets must settle. The distances only guide choices, so they need not. */
     LiveSet live = {0};
-    for (bool has_grown = true; has_grown;) {
-        has_grown = false;
-        for (uint32_t i = blocks->count; i-- > 0;)
-            has_grown |= pass_block(plan, &live, block_plan(plan, blocks->items[i]));
+    while (sweep(plan, &live)) {
     }
 }

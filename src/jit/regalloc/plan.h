@@ -93,6 +93,13 @@ typedef struct RegisterState {
     Value *occupants[ALL_REGISTER_COUNT];
 } RegisterState;
 
+/* The same at one end of a block. Two whole states would be nine tenths of a block's plan. */
+typedef struct Snapshot {
+    RegisterSet occupied;
+    RegisterSet saved;
+    Value **occupants; /* of the occupied registers, in order */
+} Snapshot;
+
 typedef struct BlockPlan {
     const IrBlock *block;
     uint32_t order;      /* in IrFunction.blocks */
@@ -105,10 +112,11 @@ typedef struct BlockPlan {
     uint32_t pressure[CLASS_COUNT];
     uint32_t call_count;
     RegisterSet destroyed; /* by anything but calls */
+    bool is_stale;         /* a successor has more live values than when liveness last passed this block */
     bool is_scanned;
     bool is_loop_head;
-    RegisterState entry;
-    RegisterState exit;
+    Snapshot entry;
+    Snapshot exit;
     Span entry_transfers; /* each of these two sets is made in parallel */
     Span exit_transfers;
 } BlockPlan;
@@ -150,18 +158,20 @@ static inline void state_occupy(RegisterState *state, Location reg, Value *value
 }
 
 /* The value's register, or IN_SLOT. */
-static inline Location state_find(const RegisterState *state, const Value *value)
+static inline Location snapshot_find(const Snapshot *snapshot, const Value *value)
 {
-    for (RegisterSet rest = state->occupied; rest; rest &= rest - 1) {
-        if (state->occupants[first_register(rest)] == value)
+    Value *const *occupant = snapshot->occupants;
+    for (RegisterSet rest = snapshot->occupied; rest; rest &= rest - 1) {
+        if (*occupant++ == value)
             return first_register(rest);
     }
     return IN_SLOT;
 }
 
-static inline bool state_is_saved(const RegisterState *state, Location location)
+/* Whether the value at `location` is in its slot, given the registers whose occupants are. */
+static inline bool is_saved_among(Location location, RegisterSet saved)
 {
-    return location == IN_SLOT || (location_is_register(location) && state->saved & register_bit(location));
+    return location == IN_SLOT || (location_is_register(location) && saved & register_bit(location));
 }
 
 /* The phases, in order. */
@@ -171,8 +181,9 @@ void scan_block(Plan *plan, BlockPlan *block, uint32_t *position);
 void edges_resolve(Plan *plan);
 void slots_assign(Plan *plan);
 
-/* Decides `entry`, and the phis' results, from the predecessors that have been scanned. */
-void entry_choose(Plan *plan, BlockPlan *block);
+/* Fills an empty `state` for the block's entry, and decides the phis' results, from the predecessors that have been
+ * scanned. */
+void entry_choose(Plan *plan, BlockPlan *block, RegisterState *state);
 
 /* A register of `available` that the value or its partners want, or LOCATION_FOLDED. */
 Location hints_find(const Value *value, RegisterSet available);

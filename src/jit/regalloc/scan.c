@@ -59,7 +59,7 @@ static void end_life(Scan *scan, Value *value)
 
 static void transfer(Scan *scan, Value *value, Location to)
 {
-    bool is_saved = state_is_saved(scan->state, value->reg);
+    bool is_saved = is_saved_among(value->reg, scan->state->saved);
     VECTOR_PUSH(scan->plan->arena, &scan->plan->transfers,
                 (Transfer){value, value, (int8_t)value->reg, (int8_t)to, false});
     vacate(scan, value);
@@ -68,7 +68,7 @@ static void transfer(Scan *scan, Value *value, Location to)
 
 static void evict(Scan *scan, Value *value)
 {
-    if (!state_is_saved(scan->state, value->reg))
+    if (!is_saved_among(value->reg, scan->state->saved))
         slots_save(scan->plan, value, value->reg, scan->block);
     vacate(scan, value);
 }
@@ -77,7 +77,7 @@ static void evict(Scan *scan, Value *value)
 static int64_t eviction_merit(const Scan *scan, const Value *value)
 {
     bool is_free =
-        state_is_saved(scan->state, value->reg) || value->inst->block->frequency * 2 < scan->block->frequency;
+        is_saved_among(value->reg, scan->state->saved) || value->inst->block->frequency * 2 < scan->block->frequency;
     return ((int64_t)value->next_use - scan->time) * (is_free ? FREE_EVICTION_WEIGHT : 1);
 }
 
@@ -208,7 +208,7 @@ static void list_holdings(const Scan *scan, Step *step)
     VECTOR_EACH(at, &plan->live_pointers) {
         const Value *value = *at;
         VECTOR_PUSH(plan->arena, &plan->holdings,
-                    (Holding){value, (int8_t)value->reg, state_is_saved(scan->state, value->reg)});
+                    (Holding){value, (int8_t)value->reg, is_saved_among(value->reg, scan->state->saved)});
     }
 }
 
@@ -248,12 +248,24 @@ static void set_occupants(const RegisterState *state, bool present)
         state->occupants[first_register(rest)]->reg = present ? first_register(rest) : IN_SLOT;
 }
 
+static Snapshot take_snapshot(const Plan *plan, const RegisterState *state)
+{
+    Value **occupants = ARENA_ARRAY(plan->arena, Value *, __builtin_popcountll(state->occupied));
+    uint32_t count = 0;
+    for (RegisterSet rest = state->occupied; rest; rest &= rest - 1)
+        occupants[count++] = state->occupants[first_register(rest)];
+    return (Snapshot){state->occupied, state->saved, occupants};
+}
+
 void scan_block(Plan *plan, BlockPlan *block, uint32_t *position)
 {
-    entry_choose(plan, block);
-    block->exit = block->entry;
-    Scan scan = {plan, block->block, &block->exit, block->start_time, *position, *position + block->step_count + 1};
-    set_occupants(&block->entry, true);
+    RegisterState state; /* the occupants of free registers are never read */
+    state.occupied = 0;
+    state.saved = 0;
+    entry_choose(plan, block, &state);
+    block->entry = take_snapshot(plan, &state);
+    Scan scan = {plan, block->block, &state, block->start_time, *position, *position + block->step_count + 1};
+    set_occupants(&state, true);
     plan->live_pointers.count = 0;
     VECTOR_EACH(live, &block->live_in)
         begin_life(&scan, live->value, block->start_time + live->distance);
@@ -265,7 +277,8 @@ void scan_block(Plan *plan, BlockPlan *block, uint32_t *position)
         scan.position++;
         scan_step(&scan, &block->steps[i]);
     }
-    set_occupants(&block->exit, false);
+    set_occupants(&state, false);
+    block->exit = take_snapshot(plan, &state);
     block->is_scanned = true;
     *position = scan.end_position;
 }
