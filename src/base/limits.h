@@ -11,6 +11,7 @@ enum {
     LOAD_DEPTH_LIMIT    = 512,      /* types that must load before another can: bases, interfaces, struct fields */
     FORWARDING_LIMIT    = 64,       /* assemblies that pass one type or resource on */
     GENERIC_COUNT_LIMIT = 65535,    /* generic parameters of one type or method */
+    INTERFACE_LIMIT     = 65535,    /* interfaces of one type */
     RANK_LIMIT          = 32,       /* dimensions of an array */
     FIELD_BYTES_LIMIT   = 1 << 27,  /* bytes of one type's instance fields, or of its statics */
     IL_SIZE_LIMIT       = 16 << 20, /* bytes of IL in one method */

@@ -1,9 +1,17 @@
 /* types/hierarchy.c: base classes and interface maps (ECMA-335 II.10.1, II.12). */
+#include "base/limits.h"
+#include "base/map.h"
 #include "base/vector.h"
 #include "types/internal.h"
 #include "types/resolve.h"
 
-typedef VECTOR(Type *) TypeVector;
+enum { MOST_SCANNED_INTERFACES = 128 };
+
+typedef struct InterfaceMap {
+    Arena *arena;
+    VECTOR(Type *) list;
+    Map set; /* holds the start of the list, and catches up only once the list is too long to scan */
+} InterfaceMap;
 
 static bool check_parent(const Type *type, const Type *parent, Error *err)
 {
@@ -84,14 +92,26 @@ const TypeList *hierarchy_declared_interfaces(Type *definition, Error *err)
     return PUBLISH(&definition->shape->declared_interfaces, list);
 }
 
-static void add_interface(Arena *arena, TypeVector *map, Type *interface)
+static bool has_interface(InterfaceMap *map, const Type *interface)
 {
-    if (!types_contain(map->items, map->count, interface))
-        VECTOR_PUSH(arena, map, interface);
+    if (map->list.count <= MOST_SCANNED_INTERFACES)
+        return types_contain(map->list.items, map->list.count, interface);
+    for (uint32_t i = map->set.count; i < map->list.count; i++)
+        map_put(map->arena, &map->set, (uintptr_t)map->list.items[i], map->list.items[i]);
+    return map_get(&map->set, (uintptr_t)interface) != NULL;
+}
+
+/* Says whether it is new. */
+static bool add_interface(InterfaceMap *map, Type *interface)
+{
+    if (has_interface(map, interface))
+        return false;
+    VECTOR_PUSH(map->arena, &map->list, interface);
+    return true;
 }
 
 /* Adds what `type`'s definition has beyond its parent's, with `type`'s arguments. */
-static bool add_from_definition(Arena *arena, TypeVector *map, const Type *type, Error *err)
+static bool add_from_definition(InterfaceMap *map, const Type *type, Error *err)
 {
     Type *definition = type->definition;
     if (!type_load(definition, LOAD_INTERFACES, err))
@@ -102,22 +122,19 @@ static bool add_from_definition(Arena *arena, TypeVector *map, const Type *type,
         Type *interface = type_substitute(definition->interfaces[i], &context, err);
         if (!interface)
             return false;
-        add_interface(arena, map, interface);
+        add_interface(map, interface);
     }
     return true;
 }
 
-static bool add_declared(Arena *arena, TypeVector *map, Type *definition, Error *err)
+static bool add_declared(InterfaceMap *map, Type *definition, Error *err)
 {
     const TypeList *declared = hierarchy_declared_interfaces(definition, err);
     if (!declared)
         return false;
     for (uint32_t i = 0; i < declared->count; i++) {
         /* One that is already there came with all that it requires. */
-        if (types_contain(map->items, map->count, declared->items[i]))
-            continue;
-        VECTOR_PUSH(arena, map, declared->items[i]);
-        if (!add_from_definition(arena, map, declared->items[i], err))
+        if (add_interface(map, declared->items[i]) && !add_from_definition(map, declared->items[i], err))
             return false;
     }
     return true;
@@ -127,20 +144,22 @@ static bool build_interface_map(Arena *arena, Type *type, Error *err)
 {
     const Type *parent = type_parent(type);
     uint32_t inherited = parent ? parent->interface_count : 0;
-    TypeVector map = {inherited ? parent->interfaces : NULL, inherited, inherited}; /* full, so a push copies it */
-    if (type->shape && !(type->definition == type ? add_declared(arena, &map, type, err)
-                                                  : add_from_definition(arena, &map, type, err)))
+    /* The list starts full, so a push copies it. */
+    InterfaceMap map = {.arena = arena, .list = {inherited ? parent->interfaces : NULL, inherited, inherited}};
+    if (type->shape &&
+        !(type->definition == type ? add_declared(&map, type, err) : add_from_definition(&map, type, err)))
         return false;
-    if (map.count > UINT16_MAX)
-        return type_load_error(type, err, "because it has too many interfaces");
-    if (map.count > inherited)
-        map.items = loader_copy(type->loader, map.items, map.count * sizeof(Type *));
+    uint32_t count = map.list.count;
+    if (count > INTERFACE_LIMIT)
+        return type_load_error(type, err, "because it has more than %d interfaces", INTERFACE_LIMIT);
+    Type **interfaces =
+        count > inherited ? loader_copy(type->loader, map.list.items, count * sizeof(Type *)) : map.list.items;
     if (load_begin_publishing(type, LOAD_INTERFACES)) {
-        type->interfaces = map.items;
-        type->interface_count = map.count;
-        if (map.count) { /* Nullable has none, and keeps its offsets in the same place */
-            type->table.interfaces = (const MethodTable **)map.items;
-            type->table.interface_count = (uint16_t)map.count;
+        type->interfaces = interfaces;
+        type->interface_count = count;
+        if (count) { /* Nullable has none, and keeps its offsets in the same place */
+            type->table.interfaces = (const MethodTable **)interfaces;
+            type->table.interface_count = (uint16_t)count;
         }
         load_end_publishing(type, LOAD_INTERFACES);
     }

@@ -126,18 +126,32 @@ static Answer position_serves(const Type *type, uint32_t position, Type *wanted,
     return offered ? serves(offered, wanted, by_variance, err) : ANSWER_FAILED;
 }
 
+static MemberKey interface_key(const MemberList *list, uint32_t position)
+{
+    return (MemberKey){.name = list->definition->interfaces[position]->definition->name};
+}
+
+/* The positions in a definition's map that may hold an instantiation of the same interface as `wanted`. */
+static MdRows interface_candidates(Type *definition, const Type *wanted)
+{
+    MemberList list = {LIST_INTERFACE_NAMES, definition, NULL, definition->interface_count, interface_key};
+    return member_candidates(&list, &(MemberKey){.name = wanted->definition->name});
+}
+
 /* The search within one class or interface. The result is on `type` or one of its bases. */
 static Answer find_in_type(Type *type, const Method *declared, bool by_variance, Method **found, Error *err)
 {
     Type *definition = type->definition;
     if (!type_load(definition, LOAD_INTERFACES, err) || !type_load(type, LOAD_BASES, err))
         return ANSWER_FAILED;
-    for (uint32_t i = 0; i < definition->interface_count; i++) {
-        Answer answer = position_serves(type, i, declared->owner, by_variance, err);
+    MdRows candidates = interface_candidates(definition, declared->owner);
+    for (uint32_t i = 0; i < candidates.count; i++) {
+        uint32_t position = md_rows_at(candidates, i);
+        Answer answer = position_serves(type, position, declared->owner, by_variance, err);
         if (answer == ANSWER_YES)
             answer = type_is_interface(type)
-                         ? find_explicit(definition, definition->interfaces[i], declared, found, err)
-                         : find_in_definition(definition, i, declared, found, err);
+                         ? find_explicit(definition, definition->interfaces[position], declared, found, err)
+                         : find_in_definition(definition, position, declared, found, err);
         if (answer == ANSWER_YES)
             *found = method_on(type_ancestor(type, (*found)->definition->owner), *found);
         if (answer != ANSWER_NO)

@@ -116,15 +116,21 @@ static void add_encoded_types(Hasher *hasher, uint32_t count)
         add_encoded_type(hasher);
 }
 
+static void add_signature(Hasher *hasher)
+{
+    if (blob_peek(&hasher->reader) == SIG_FIELD) {
+        blob_u8(&hasher->reader);
+        add_encoded_types(hasher, 1);
+    } else {
+        add_encoded_types(hasher, blob_method_header(&hasher->reader).parameter_count + 1);
+    }
+}
+
 static bool find_bucket(const MemberKey *key, uint32_t bucket_count, uint32_t *bucket)
 {
     Hasher hasher = {&key->signature, blob_reader(key->signature.blob), hash_string(key->name), 0};
-    if (blob_peek(&hasher.reader) == SIG_FIELD) {
-        blob_u8(&hasher.reader);
-        add_encoded_types(&hasher, 1);
-    } else {
-        add_encoded_types(&hasher, blob_method_header(&hasher.reader).parameter_count + 1);
-    }
+    if (key->signature.module)
+        add_signature(&hasher);
     *bucket = (uint32_t)hasher.hash % bucket_count;
     return !hasher.reader.failed;
 }

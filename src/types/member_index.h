@@ -10,11 +10,13 @@ enum { MOST_UNINDEXED_MEMBERS = 1024 };
 
 typedef struct MemberKey {
     const char *name;
-    SignatureView signature;
+    SignatureView signature; /* is zero in a list that goes by names alone */
 } MemberKey;
 
 typedef enum MemberListKind {
     LIST_METHODS,
+    LIST_METHOD_NAMES,
+    LIST_INTERFACE_NAMES,
     LIST_FIELDS,
     LIST_METHOD_IMPLS,
     LIST_INHERITED_SLOTS,

@@ -59,11 +59,20 @@ static MemberKey method_key(const MemberList *list, uint32_t index)
     return (MemberKey){type_method_name(list->definition, index), type_method_view(list->definition, index)};
 }
 
-/* A reference through a derived class sees a generic base with other arguments than the base's own index does. */
+static MemberKey method_name_key(const MemberList *list, uint32_t index)
+{
+    return (MemberKey){.name = type_method_name(list->definition, index)};
+}
+
+/* A reference through a derived class sees a generic base with other arguments than the base's own index does, so only
+ * the name can narrow the search. */
 static MdRows method_candidates(const MemberKey *reference, Type *type)
 {
-    MemberList methods = {LIST_METHODS, type, NULL, type->shape->methods.count, method_key};
-    return type == type->definition ? member_candidates(&methods, reference) : (MdRows){.count = methods.count};
+    uint32_t count = type->shape->methods.count;
+    if (type == type->definition)
+        return member_candidates(&(MemberList){LIST_METHODS, type, NULL, count, method_key}, reference);
+    MemberList names = {LIST_METHOD_NAMES, type->definition, NULL, count, method_name_key};
+    return member_candidates(&names, &(MemberKey){.name = reference->name});
 }
 
 static Answer find_declared_method(const MemberKey *reference, Type *type, Member *member, Error *err)

@@ -15,6 +15,7 @@ Limit("element types", 2048, depth => Wrap(depth, type => type.MakePointerType()
 Limit("generic recursion", 2048, depth => Recurse<int>(depth));
 Limit("parameters of a type", 65535, count => Load(Chain(1, parameters: count)));
 Limit("parameters of a method", 65535, count => Load(Chain(1, methodParameters: count)).GetMethod("Generic").GetGenericArguments());
+Limit("interfaces", 65535, count => Load(Implementing(count)).GetInterfaces());
 Limit("boxed values", 256, Boxes);
 Limit("forwarders", 64, count => Forwarded(count, isRing: false));
 Limit("bases", 512, depth => Load(Chain(depth, inherits: true)));
@@ -170,6 +171,18 @@ static byte[] Chain(int count, bool inherits = false, bool nests = false, bool i
         AddGenericMethod(metadata, methodParameters);
     byte[] signature = [6, .. Enumerable.Repeat((byte)SignatureTypeCode.Pointer, fieldDepth), (byte)SignatureTypeCode.Int32];
     metadata.AddFieldDefinition(FieldAttributes.Public, Text("field"), metadata.GetOrAddBlob(signature));
+    return Finish(metadata);
+}
+
+static byte[] Implementing(int count)
+{
+    MetadataBuilder metadata = Begin("implementing", out EntityHandle root);
+    AddType(metadata, TypeAttributes.Public, "Wide", root);
+    for (int index = 0; index < count; index++)
+    {
+        AddType(metadata, TypeAttributes.Interface | TypeAttributes.Abstract, $"I{index}", default);
+        metadata.AddInterfaceImplementation(MetadataTokens.TypeDefinitionHandle(2), MetadataTokens.TypeDefinitionHandle(3 + index));
+    }
     return Finish(metadata);
 }
 

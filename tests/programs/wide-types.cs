@@ -25,9 +25,11 @@ Type exactContract = contract.MakeGenericType(argument);
 Type exactFirst = first.MakeGenericType(typeof(int), argument);
 TypeBuilder second = module.DefineType("Overriding", TypeAttributes.Public, exactFirst);
 TypeBuilder third = module.DefineType("Explicit", TypeAttributes.Public, exactFirst, [exactContract]);
+TypeBuilder many = module.DefineType("Many", TypeAttributes.Public);
 TypeBuilder user = module.DefineType("User", TypeAttributes.Public);
 ILGenerator calls = Begin("Calls");
 ILGenerator fields = Begin("Fields");
+ILGenerator singles = Begin("Singles");
 
 for (int index = 0; index < Count; index++)
 {
@@ -40,13 +42,20 @@ for (int index = 0; index < Count; index++)
     calls.Write(Ldarg_1, Ldc_I4, index, Ldarg_0, Castclass, exactContract, Ldnull, Ldnull, Callvirt, declared, Stelem_I4);
     FieldBuilder field = first.DefineField($"field{index}", typeof(int), FieldAttributes.Public);
     fields.Write(Ldarg_0, Castclass, exactFirst, Ldc_I4, index, Stfld, TypeBuilder.GetField(exactFirst, field));
+    // Interfaces of one name, in two namespaces.
+    TypeBuilder single = module.DefineType($"Space{index % 2}.I{index / 2}", TypeAttributes.Interface | TypeAttributes.Abstract);
+    declared = single.DefineMethod($"Take{index}", Virtual | MethodAttributes.Abstract, typeof(int), Parameters(index, argument));
+    many.AddInterfaceImplementation(single.CreateType());
+    Returning(many, $"Take{index}", index, argument, 3 * index);
+    singles.Write(Ldarg_1, Ldc_I4, index, Ldarg_0, Castclass, single, Ldnull, Ldnull, Callvirt, declared, Stelem_I4);
 }
+singles.Emit(Ret);
 calls.Emit(Ret);
 fields.Emit(Ret);
 foreach (TypeBuilder derived in new[] { second, third })
     derived.DefineConstructor(MethodAttributes.Public, CallingConventions.Standard, []).GetILGenerator()
         .Write(Ldarg_0, Call, TypeBuilder.GetConstructor(exactFirst, firstConstructor), Ret);
-Array.ForEach([contract, first, second, third, user], type => type.CreateType());
+Array.ForEach([contract, first, second, third, many, user], type => type.CreateType());
 
 var file = new MemoryStream();
 assembly.Save(file);
@@ -55,6 +64,7 @@ Type wide = loaded.GetType("Wide").MakeGenericType(typeof(int), argument);
 Check("by name", wide, index => index);
 Check("overridden", loaded.GetType("Overriding"), index => index % 3 == 0 ? -index : index);
 Check("explicit", loaded.GetType("Explicit"), index => 2 * index);
+Check("many interfaces", loaded.GetType("Many"), index => 3 * index, "Singles");
 
 object holder = Activator.CreateInstance(wide);
 Invoke("Fields", holder);
@@ -90,8 +100,8 @@ int[] Invoke(string name, object target)
     return results;
 }
 
-void Check(string name, Type type, Func<int, int> expected)
+void Check(string name, Type type, Func<int, int> expected, string caller = "Calls")
 {
-    int[] results = Invoke("Calls", Activator.CreateInstance(type));
+    int[] results = Invoke(caller, Activator.CreateInstance(type));
     Console.WriteLine($"{name}: {Enumerable.Range(0, Count).Count(index => results[index] == expected(index))} are right");
 }

@@ -43,6 +43,7 @@ public static class Scaling
         ("types/overloads", 2000, size => Members(size, Overload, isExplicit: false)),
         ("types/explicit", 2000, size => Members(size, index => ($"Method{index}", []), isExplicit: true)),
         ("types/references", 2000, References),
+        ("types/interfaces", 500, Interfaces),
         ("threads/waiting", 200, size => il.Write(Ldc_I4, size, Call, Helper(nameof(RunThreads)))),
     ];
 
@@ -224,6 +225,21 @@ public static class Scaling
             method.GetILGenerator().Emit(Ret);
             il.Write(Ldarg_0, Stsfld, TypeBuilder.GetField(exact, field), Call, TypeBuilder.GetMethod(exact, method));
         });
+        wide.CreateType();
+    }
+
+    static void Interfaces(int size)
+    {
+        TypeBuilder wide = module.DefineType("Wide", TypeAttributes.Public);
+        il.Write(Newobj, wide.DefineDefaultConstructor(MethodAttributes.Public));
+        Repeat(size, index =>
+        {
+            TypeBuilder contract = module.DefineType($"I{index}", TypeAttributes.Interface | TypeAttributes.Abstract);
+            il.Write(Dup, Callvirt, contract.DefineMethod($"Method{index}", Virtual | MethodAttributes.Abstract));
+            wide.AddInterfaceImplementation(contract.CreateType());
+            wide.DefineMethod($"Method{index}", Virtual).GetILGenerator().Emit(Ret);
+        });
+        il.Write(Pop);
         wide.CreateType();
     }
 
