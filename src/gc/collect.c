@@ -27,16 +27,12 @@ typedef enum Cause { CAUSE_BUDGET, CAUSE_LIMIT, CAUSE_REQUEST } Cause;
 
 static GcCallbacks runtime;
 static size_t highest_limit; /* that the reservation allows */
-static size_t largest_reservation = 2 * LARGEST_LIMIT + RESERVATION_SLACK;
+static size_t largest_heap = LARGEST_LIMIT;
 
-bool gc_limit_reservation(size_t bytes, Error *err)
+void gc_limit_range(size_t bytes)
 {
-    if (bytes && bytes < 2 * RESERVATION_SLACK)
-        return error_set(err, ERR_ARGUMENT, "a heap range of %zu bytes is too small: the least is %zu MB", bytes,
-                         2 * RESERVATION_SLACK / MEGABYTE);
     if (bytes)
-        largest_reservation = MIN(bytes, largest_reservation);
-    return true;
+        largest_heap = MIN(MAX(bytes, RESERVATION_SLACK), LARGEST_LIMIT);
 }
 
 bool gc_start(const GcCallbacks *callbacks, size_t heap_limit, Error *err)
@@ -44,7 +40,7 @@ bool gc_start(const GcCallbacks *callbacks, size_t heap_limit, Error *err)
     size_t limit = 0;
     if (!policy_choose_limit(heap_limit, &limit, err))
         return false;
-    highest_limit = MIN(MAX(limit, limits_physical_memory()), (largest_reservation - RESERVATION_SLACK) / 2);
+    highest_limit = MIN(MAX(limit, limits_physical_memory()), largest_heap);
     while (!heap_start(2 * highest_limit + RESERVATION_SLACK, err)) { /* the process may be short of addresses */
         if (highest_limit < RESERVATION_SLACK)
             return false;

@@ -90,8 +90,8 @@ typedef enum GcLatency {
     GC_LATENCY_SUSTAINED,
 } GcLatency;
 
-/* Before gc_start: the most addresses that the heap may reserve, or 0 for any. Its limit is at most half of them. */
-MUST_USE bool gc_limit_reservation(size_t bytes, Error *err);
+/* Before gc_start: the most that the heap may ever hold, or 0 for the machine's memory. It reserves twice that. */
+void gc_limit_range(size_t bytes);
 
 /* These may come before gc_start. After the second, full collections block whatever the latency. */
 void gc_set_latency(GcLatency wanted);

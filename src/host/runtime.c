@@ -76,11 +76,12 @@ static bool start_collector(const Properties *properties, Error *err)
     bool is_concurrent = read_switch(properties, "System.GC.Concurrent", "gcConcurrent", true);
     if (read_switch(properties, "System.GC.Server", "gcServer", false))
         gc_favour_throughput();
-    return read_number(properties, "System.GC.HeapHardLimit", "GCHeapHardLimit", &bytes, err) &&
-           read_number(properties, "System.GC.HeapHardLimitPercent", "GCHeapHardLimitPercent", &percentage, err) &&
-           read_number(properties, "System.GC.RegionRange", "GCRegionRange", &range, err) &&
-           gc_limit_reservation(range, err) &&
-           gc_start(thread_gc_callbacks(), gc_settings_start(bytes, percentage, is_concurrent), err);
+    if (!read_number(properties, "System.GC.HeapHardLimit", "GCHeapHardLimit", &bytes, err) ||
+        !read_number(properties, "System.GC.HeapHardLimitPercent", "GCHeapHardLimitPercent", &percentage, err) ||
+        !read_number(properties, "System.GC.RegionRange", "GCRegionRange", &range, err))
+        return false;
+    gc_limit_range(range);
+    return gc_start(thread_gc_callbacks(), gc_settings_start(bytes, percentage, is_concurrent), err);
 }
 
 Thread *runtime_start(const Application *application, Error *err)

@@ -21,8 +21,8 @@ class RunningOut(unittest.TestCase):
         self.assert_throws("heap", "OutOfMemoryException", "OutOfMemoryException", DOTNET_GCHeapHardLimit="2000000")
 
     def test_the_heaps_range(self):
-        self.assert_throws("heap", "OutOfMemoryException", "OutOfMemoryException", DOTNET_GCRegionRange="8000000")
-        self.assertIn("range of 4096 bytes is too small", run(probe(), DOTNET_GCRegionRange="1000").stderr)
+        self.assert_throws("heap", "OutOfMemoryException", "OutOfMemoryException", DOTNET_GCRegionRange="4000000")
+        self.assertEqual(run(probe(), DOTNET_GCRegionRange="1000").stdout, "42\n")
 
     def test_addresses(self):
         self.assert_throws("addresses", "OutOfMemoryException")
