@@ -5,6 +5,7 @@
 #include "image/images.h"
 #include "image/writer.h"
 #include "jit/checks.h"
+#include "os/memory.h"
 #include "os/own_files.h"
 
 #include <stdio.h>
@@ -84,9 +85,22 @@ static Pieces save(Arena *arena, const Shelf *shelf, Pieces pieces, bool (*admit
     return written.left_out;
 }
 
+/* Running out of memory in an arena ends the process, which the cache is not worth. The sizes are generous. */
+static bool has_room_to_save(void)
+{
+    enum { LEAST_ROOM = 16 << 20, ROOM_PER_PIECE = 8 << 10 };
+    size_t size = LEAST_ROOM + (size_t)pieces_count() * ROOM_PER_PIECE;
+    void *room = memory_map(size);
+    if (room)
+        memory_unmap(room, size);
+    return room != NULL;
+}
+
 /* Optimized code has been shaped by one program's profile, so other programs do not get it. */
 static void save_pieces(void)
 {
+    if (!has_room_to_save())
+        return;
     Arena arena = arena_open();
     Pieces all = pieces_copy(&arena);
     Pieces shared = {0};

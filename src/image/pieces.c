@@ -39,6 +39,14 @@ static uint64_t place_of(const Piece *piece)
     return (uintptr_t)piece->code->method + MAX(piece->grade, GRADE_PROFILING);
 }
 
+uint32_t pieces_count(void)
+{
+    mutex_lock(&lock);
+    uint32_t count = pieces.count;
+    mutex_unlock(&lock);
+    return count;
+}
+
 Pieces pieces_copy(Arena *arena)
 {
     Pieces copy = {0};

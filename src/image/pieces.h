@@ -17,5 +17,7 @@ typedef VECTOR(Piece) Pieces;
 /* SavedCodeCallbacks.keep. */
 void pieces_keep(const Code *code, Grade grade, const JitResult *result);
 
+uint32_t pieces_count(void);
+
 /* In the order of compiling. Of a method's baseline code, only the last is included. */
 Pieces pieces_copy(Arena *arena);

@@ -40,6 +40,11 @@ static unsafe class RunningOut
                     throw new InvalidOperationException("it was loaded");
                 });
                 break;
+            case "addresses-at-exit":
+                AppDomain.CurrentDomain.ProcessExit += (_, _) => LeaveAddresses(0);
+                LeaveAddresses(1 << 30);
+                _ = new System.Text.RegularExpressions.Regex("code+ for the cache").IsMatch(args[0]);
+                break;
             case "addresses-of-runtime":
                 LeaveAddresses(0);
                 Exhaust(() => GCHandle.Alloc(args));

@@ -2,6 +2,7 @@
 
 import resource
 import signal
+import tempfile
 import unittest
 
 from harness import BUILD, CLARET, TESTS, probe, run, sdk
@@ -29,6 +30,10 @@ class RunningOut(unittest.TestCase):
 
     def test_addresses_for_an_assembly(self):
         self.assert_throws("addresses-for-assembly", "OutOfMemoryException")
+
+    def test_addresses_for_the_cache(self):
+        with tempfile.TemporaryDirectory() as cache:
+            self.assert_throws("addresses-at-exit", XDG_CACHE_HOME=cache)
 
     def test_threads(self):
         self.assert_throws("threads", "OutOfMemoryException")
