@@ -99,7 +99,7 @@ foreach(source ${programs})
     set_tests_properties(programs/${name} PROPERTIES ENVIRONMENT CLARET_TEST_RUNTIME=${LAUNCHERS}/claret)
 endforeach()
 
-# The tests below start native tools and hosts of their own, or look into the process. arm64/commands_test.py runs
+# The tests below start native tools and hosts of their own, or look into the process. arm64/CMakeLists.txt has
 # those that an emulator allows.
 if(CMAKE_CROSSCOMPILING)
     add_subdirectory(arm64)

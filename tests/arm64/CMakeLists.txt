@@ -22,3 +22,10 @@ endforeach()
 # On an idle core these take under half a minute, and the comparison with the stock runtime one minute.
 set_tests_properties(arm64/rows_test arm64/first_faults_test arm64/masks_test PROPERTIES TIMEOUT 300)
 set_tests_properties(arm64/intrinsics_test PROPERTIES TIMEOUT 600)
+
+# The other scripts of tests/cli are about x86-64, or need the launchers and the `dotnet` of an arm64 SDK.
+foreach(name broken_input check compiler embedding images importer options process profile publish running_out
+        shadow_stack stress tracing)
+    add_test(NAME cli/${name}_test COMMAND ${PYTHON_PROGRAM} ${CMAKE_CURRENT_SOURCE_DIR}/run_cli.py ${name}_test)
+    set_tests_properties(cli/${name}_test PROPERTIES TIMEOUT 1200 COST 10 ENVIRONMENT "${environment}")
+endforeach()

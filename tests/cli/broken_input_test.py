@@ -70,7 +70,7 @@ class BrokenInput(unittest.TestCase):
         self.assert_refused("Microsoft.NETCore.App 99.0")
 
     def test_empty_install(self):
-        self.assert_refused("DOTNET_ROOT", DOTNET_ROOT=str(self.folder))
+        self.assert_refused("DOTNET_ROOT", DOTNET_ROOT=str(self.folder), DOTNET_ROOT_ARM64=str(self.folder))
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import re
 import subprocess
 import unittest
 
-from harness import BUILD, CLARET, probe, run, sdk
+from harness import BUILD, probe, run, sdk
 
 STOCK_LIBRARY = re.compile(r"lib(coreclr|clrjit|clrgc|hostfxr|hostpolicy|mscordaccore|mono)|/dotnet$", re.MULTILINE)
 
@@ -32,7 +32,7 @@ class Mappings(unittest.TestCase):
 
 class Binaries(unittest.TestCase):
     def test_they_are_hardened(self):
-        for binary in (CLARET, BUILD / "libclaret.so"):
+        for binary in (BUILD / "claret", BUILD / "libclaret.so"):
             with self.subTest(binary.name):
                 facts = subprocess.check_output(["readelf", "-hldnW", binary], text=True, env={"LC_ALL": "C"})
                 self.assertRegex(facts, r"Type: +DYN")

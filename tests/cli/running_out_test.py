@@ -57,8 +57,9 @@ class NativeCrashes(unittest.TestCase):
     def test_a_fault_names_the_library_and_the_managed_callers(self):
         result = run(program(), "fault")
         self.assertEqual(result.returncode, -signal.SIGSEGV)
+        # strlen may round the address down.
         self.assertRegex(result.stderr,
-                         r"libc\.so.* faulted on address 0x8\.\n +at RunningOut\.strlen.*\n +at RunningOut\.Main")
+                         r"libc\.so.* faulted on address (0x8|0)\.\n +at RunningOut\.strlen.*\n +at RunningOut\.Main")
 
     def test_so_does_an_abort_inside_malloc(self):
         result = run(program(), "abort")

@@ -1,25 +1,10 @@
-"""claret's commands and libraries: the tests of tests/cli that can run under the emulator, and `claret exec`.
+"""`claret exec`, as far as it can be tried without an arm64 SDK."""
 
-The rest of tests/cli needs an arm64 SDK, or has an arm64 program start another, which the emulator cannot follow."""
-
-import resource
 import tempfile
 import unittest
 
 from emulated import EMULATED
 from harness import FRAMEWORK, probe, run
-
-BORROWED = """
-    broken_input_test
-    check_test.Release
-    embedding_test.Interface embedding_test.Library
-    images_test.Precompiled images_test.StartUp images_test.Cache
-    options_test
-    process_test
-    profile_test
-    publish_test
-    running_out_test
-""".split()
 
 
 class Exec(unittest.TestCase):
@@ -41,10 +26,5 @@ class Exec(unittest.TestCase):
         self.assert_runs_on_claret("env", "-u", "DOTNET_ROOT_ARM64")
 
 
-def load_tests(loader, own_tests, _pattern):
-    return unittest.TestSuite([own_tests, loader.loadTestsFromNames(BORROWED)])
-
-
 if __name__ == "__main__":
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     unittest.main()
