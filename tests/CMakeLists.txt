@@ -22,6 +22,7 @@ if(CMAKE_CROSSCOMPILING)
     add_custom_target(framework-image DEPENDS ${SUPPORT_FOLDER}/framework.image)
     # The longest of the random tests do this fraction of their work under an emulator, from the same seeds.
     add_compile_definitions(WORK_DIVISOR=5)
+    set(fewer_modes --without=tiered) # the first run of `cached` is much the same
 else()
     add_dependencies(test-programs manual)
     add_compile_definitions(WORK_DIVISOR=1)
@@ -95,7 +96,7 @@ foreach(source ${programs})
     endif()
     add_test(NAME programs/${name}
         COMMAND ${PYTHON_PROGRAM} ${CMAKE_CURRENT_SOURCE_DIR}/tools/run_programs.py --build ${PROJECT_BINARY_DIR}
-            --claret ${LAUNCHERS}/claret ${name})
+            --claret ${LAUNCHERS}/claret ${fewer_modes} ${name})
     set_tests_properties(programs/${name} PROPERTIES ENVIRONMENT CLARET_TEST_RUNTIME=${LAUNCHERS}/claret)
 endforeach()
 

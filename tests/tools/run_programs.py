@@ -32,7 +32,7 @@ PROGRAMS = ROOT / "tests" / "programs"
 DIRECTIVE = re.compile(r"^// (exit|stderr|args|env|build|stress|stock): (.*)$", re.MULTILINE)
 MODES: dict[str, list[str]] = {
     "tiered": [],
-    "cached": [],  # the second of two runs that share a cache
+    "cached": [],  # two runs that share a cache
     "baseline": ["--tier=baseline"],
     "optimized": ["--tier=optimized", "--verify-jit"],
     "stress": ["--gc-stress=alloc", "--verify-heap"],
@@ -75,7 +75,9 @@ class Program:
 
     def run_cached(self, runtime: list[str], assembly: Path, timeout: float, **variables: str) -> Outcome:
         with tempfile.TemporaryDirectory() as cache:
-            self.run(runtime, assembly, timeout, XDG_CACHE_HOME=cache, **variables)
+            first = self.run(runtime, assembly, timeout, XDG_CACHE_HOME=cache, **variables)
+            if self.complaints(first):
+                return first
             return self.run(runtime, assembly, timeout, XDG_CACHE_HOME=cache, **variables)
 
     def complaints(self, outcome: Outcome) -> list[str]:
@@ -102,7 +104,8 @@ def runtimes(program: Program, options: argparse.Namespace) -> dict[str, list[st
     if options.stock or options.write:
         return {} if program.values("stock") else {"stock": [str(sdk.dotnet())]}
     modes = options.mode or [mode for mode in MODES if mode not in STRESS_MODES or program.values("stress")]
-    return {mode: [str(options.claret or options.build / "claret"), *MODES[mode]] for mode in modes}
+    return {mode: [str(options.claret or options.build / "claret"), *MODES[mode]] for mode in modes
+            if mode != options.without}
 
 
 def check(program: Program, label: str, runtime: list[str], options: argparse.Namespace) -> bool:
@@ -127,6 +130,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--build", type=Path, default=ROOT / "build", help="the build folder")
     parser.add_argument("--claret", type=Path, help="the runtime to test (default: the build folder's)")
     parser.add_argument("--timeout", type=float, default=300, help="seconds allowed for each run")
+    parser.add_argument("--without", choices=MODES, help="leave out this mode")
     choice = parser.add_mutually_exclusive_group()
     choice.add_argument("--mode", action="append", choices=MODES, help="run only in this mode")
     choice.add_argument("--runtime", metavar="COMMAND", help="run with this command instead")
