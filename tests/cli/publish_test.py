@@ -41,7 +41,7 @@ class Publish(unittest.TestCase):
         maps = self.answer("maps")
         self.assertIn(str(self.app), maps)
         self.assertNotIn(str(FRAMEWORK), maps)
-        self.assertNotIn(str(BUILD), maps)
+        self.assertNotRegex(maps, re.escape(str(BUILD)) + "/(?!root/)")  # a cross build has its C library there
 
     def test_all_arguments_are_the_applications(self):
         self.assertEqual(self.answer("arguments", "--help", "two words"), "arguments|--help|two words app")
