@@ -27,7 +27,7 @@ static void recycled_arenas_give_zeroed_separate_blocks(MAYBE_UNUSED void **stat
 
 static void a_huge_arena_gives_zeroed_separate_blocks(MAYBE_UNUSED void **state)
 {
-    enum { SIZE = 5000, COUNT = 2000 };
+    enum { SIZE = 5000, COUNT = 4500 };
     for (int round = 0; round < 2; round++) {
         Arena arena = arena_open();
         for (int count = 0; count < COUNT; count++) {
