@@ -59,12 +59,18 @@ static void define_types(void)
     }
 }
 
+static bool always_due(MAYBE_UNUSED Mutator *self, MAYBE_UNUSED const void *place)
+{
+    return true;
+}
+
 int fake_start(size_t heap_limit)
 {
     const GcCallbacks callbacks = {.stop_world = do_nothing,
                                    .restart_world = do_nothing,
                                    .visit_thread_roots = visit_stack,
-                                   .wake_finalizer = count_wake};
+                                   .wake_finalizer = count_wake,
+                                   .is_stress_due = always_due};
     Error err;
     if (!spaces_start(&err) || !gc_start(&callbacks, heap_limit, &err))
         return -1;
