@@ -73,10 +73,9 @@ static uint8_t *take_memory(const Request *request)
     uint8_t *memory = NULL;
     if (is_large(request)) {
         Age age = is_fixed(request) || is_costly_when_young(request) ? AGE_OLD : AGE_NEW;
-        BlockIndex first = heap_acquire_large(request->size, age, request->has_references);
-        memory = first == NO_BLOCK ? NULL : block_start(first);
+        memory = heap_acquire_large(request->size, age, request->has_references);
         if (memory)
-            heap.blocks[first].is_fixed = is_fixed(request);
+            heap.blocks[block_of(memory)].is_fixed = is_fixed(request);
     } else if (is_fixed(request)) {
         memory = old_space_allocate_fixed(request->size);
     } else {
@@ -93,11 +92,11 @@ static void zero(const Request *request, uint8_t *memory)
 {
     if (is_large(request)) {
         bool may_skip = (request->flags & GC_UNINITIALIZED) && !request->has_references;
-        heap_zero(block_of(memory), may_skip ? sizeof(Array) : request->size);
+        heap_zero(memory, may_skip ? sizeof(Array) : request->size);
     } else if (is_fixed(request) || options.gc_stress) {
         memset(memory, 0, request->size);
     } else {
-        heap_zero(block_of(memory), BLOCK_SIZE);
+        heap_zero(memory, BLOCK_SIZE);
     }
 }
 

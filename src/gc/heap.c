@@ -13,6 +13,8 @@ enum {
     SMALL_PAGE_TABLE_ZONE = 2 * MEGABYTE,
     QUARANTINE_LENGTH = 64,
     MOST_SEALED = 4096,
+    ALIGNING_INSET = CACHE_LINE - ARRAY_DATA_OFFSET,
+    COLOUR_STEP = 17, /* in cache lines; a prime, so that every colour gets its turn */
 };
 
 #define POISON 0x00000BADDEADDEA8u
@@ -22,6 +24,7 @@ CardTable gc_card_table;
 
 static BlockIndex first_free; /* no block below this one is free */
 static size_t opened_bytes;
+static size_t next_colour;
 
 /* Under stress a freed block stays poisoned for a while, so that a stale reference does not find a new object. */
 static BlockIndex quarantine[QUARANTINE_LENGTH];
@@ -134,7 +137,7 @@ static bool advance_frontier(size_t end)
 }
 
 /* Leaves `is_committed` as it was, for heap_zero to read. heap_release sets it. */
-static BlockIndex acquire(size_t count, BlockKind kind, Age age, bool has_references)
+static BlockIndex acquire(size_t count, BlockKind kind, Age age, bool has_references, uint32_t inset)
 {
     BlockIndex first = find_run(count);
     if (first + count > heap.frontier && !advance_frontier(first + count))
@@ -149,12 +152,15 @@ static BlockIndex acquire(size_t count, BlockKind kind, Age age, bool has_refere
     block->kind = (uint8_t)kind;
     block->age = (uint8_t)age;
     block->span = (uint32_t)count;
+    block->inset = inset;
     block->is_indexed = kind == BLOCK_SMALL && age == AGE_OLD;
     heap.used_blocks += count;
     if (age == AGE_OLD && has_references)
         memset(block_cards(first), 0, count * CARDS_PER_BLOCK);
-    if (age == AGE_OLD || kind == BLOCK_LARGE)
-        memset(block_lines(first), LINE_FREE, kind == BLOCK_LARGE ? 1 : LINES_PER_BLOCK);
+    if (kind == BLOCK_LARGE)
+        block_lines(first)[inset >> LINE_SHIFT] = LINE_FREE;
+    else if (age == AGE_OLD)
+        memset(block_lines(first), LINE_FREE, LINES_PER_BLOCK);
     atomic_thread_fence(memory_order_release); /* other tracers may be looking for dirty cards */
     heap_enlist(first, has_references);
     return first;
@@ -162,17 +168,31 @@ static BlockIndex acquire(size_t count, BlockKind kind, Age age, bool has_refere
 
 BlockIndex heap_acquire_small(Age age)
 {
-    return acquire(1, BLOCK_SMALL, age, true);
+    return acquire(1, BLOCK_SMALL, age, true, 0);
 }
 
-BlockIndex heap_acquire_large(size_t size, Age age, bool has_references)
+/* Spends the room that the object leaves in its run. An array's elements start on a cache line, so that no vector
+ * straddles two. Successive objects start on different lines, or else the rows of a table would all compete for one set
+ * of each cache. */
+static uint32_t choose_inset(size_t size)
 {
-    BlockIndex first = acquire(blocks_for(size), BLOCK_LARGE, age, has_references);
-    if (first != NO_BLOCK) {
-        heap.blocks[first].live_bytes = size;
-        heap.large_bytes += size;
-    }
-    return first;
+    size_t room = align_up(size, BLOCK_SIZE) - size;
+    if (room < ALIGNING_INSET)
+        return 0;
+    size_t colours = (room - ALIGNING_INSET) / CACHE_LINE + 1;
+    size_t turn = next_colour++;
+    size_t colour = (colours % COLOUR_STEP ? turn * COLOUR_STEP : turn) % colours;
+    return (uint32_t)(ALIGNING_INSET + colour * CACHE_LINE);
+}
+
+uint8_t *heap_acquire_large(size_t size, Age age, bool has_references)
+{
+    BlockIndex first = acquire(blocks_for(size), BLOCK_LARGE, age, has_references, choose_inset(size));
+    if (first == NO_BLOCK)
+        return NULL;
+    heap.blocks[first].live_bytes = size;
+    heap.large_bytes += size;
+    return (uint8_t *)block_large_object(first);
 }
 
 void heap_enlist(BlockIndex first, bool has_references)
@@ -187,12 +207,13 @@ void heap_enlist(BlockIndex first, bool has_references)
     VECTOR_PUSH(&heap.arena, &heap.young, first);
 }
 
-void heap_zero(BlockIndex first, size_t size)
+void heap_zero(uint8_t *start, size_t size)
 {
-    for (BlockIndex index = first; size > 0; index++) {
-        size_t part = MIN(size, (size_t)BLOCK_SIZE);
+    for (BlockIndex index = block_of(start); size > 0; index++) {
+        size_t part = MIN(size, (size_t)(block_start(index + 1) - start));
         if (heap.blocks[index].is_committed)
-            memset(block_start(index), 0, part);
+            memset(start, 0, part);
+        start += part;
         size -= part;
     }
 }

@@ -1,5 +1,6 @@
 /* gc/heap.h: the heap's blocks and the tables beside them. Private to src/gc.
- * A block holds small objects of one age, or is part of a run that holds one large object.
+ * A block holds small objects of one age, or is part of a run that holds one large object, which starts somewhere in
+ * the first block.
  * Invariants, outside a collection:
  *  - Every old slot that holds a young reference lies on a dirty card.
  *  - A small block is either indexed, so that its start bits name exactly its objects, or packed with objects from
@@ -29,6 +30,7 @@ enum {
     LINES_PER_BLOCK = BLOCK_SIZE >> LINE_SHIFT,
     CARDS_PER_BLOCK = BLOCK_SIZE >> CARD_SHIFT,
     BITMAP_WORDS_PER_BLOCK = (BLOCK_SIZE >> WORD_SHIFT) / BITS_PER_WORD,
+    CACHE_LINE = 64,
     MEGABYTE = 1 << 20,
     STOCK_LARGE_OBJECT_SIZE = 85000, /* programs know that these are born in the oldest generation, and stay put */
 };
@@ -67,7 +69,10 @@ typedef struct Block {
     bool is_committed; /* false if it is free and known to be zero */
     bool is_watched;   /* see gc/watch.h. If it is free, it is sealed. */
     uint32_t span;     /* BLOCK_LARGE: the blocks in the run. BLOCK_LARGE_TAIL: the distance to its first block. */
-    uint32_t top;
+    union {
+        uint32_t top;   /* BLOCK_SMALL */
+        uint32_t inset; /* BLOCK_LARGE: where the object starts */
+    };
     uint16_t free_lines; /* when it was last offered for reuse */
     uint16_t group;      /* with STATE_CANDIDATE */
     size_t live_bytes;   /* what the last marking found, plus what has been handed out since */
@@ -126,11 +131,12 @@ extern Heap heap;
 
 MUST_USE bool heap_start(size_t size, Error *err);
 
-/* Both give NO_BLOCK if the address range or the system has no room. Neither checks the heap's limit. The memory is
- * garbage until heap_zero, which needs no lock, and must come before the next safepoint if it comes at all. */
+/* They give NO_BLOCK and null if the address range or the system has no room. Neither checks the heap's limit. The
+ * memory is garbage until heap_zero, which needs no lock, and must come before the next safepoint if it comes at all.
+ */
 BlockIndex heap_acquire_small(Age age);
-BlockIndex heap_acquire_large(size_t size, Age age, bool has_references);
-void heap_zero(BlockIndex first, size_t size);
+uint8_t *heap_acquire_large(size_t size, Age age, bool has_references);
+void heap_zero(uint8_t *start, size_t size);
 
 /* Frees a small block or a large object. It must not be listed as young. */
 void heap_release(BlockIndex first);
@@ -226,12 +232,17 @@ static inline void heap_set_lines(const void *start, size_t size, uint8_t value)
         memset(lines + first, value, last - first);
 }
 
+static inline Object *block_large_object(BlockIndex first)
+{
+    return (Object *)(block_start(first) + heap.blocks[first].inset);
+}
+
 /* The large object whose run of blocks holds the address. */
 static inline Object *heap_large_object(const void *address)
 {
     BlockIndex index = block_of(address);
     const Block *block = &heap.blocks[index];
-    return (Object *)block_start(block->kind == BLOCK_LARGE ? index : index - block->span);
+    return block_large_object(block->kind == BLOCK_LARGE ? index : index - block->span);
 }
 
 /* For an object in a block of the snapshot: whether it will outlive this cycle, as far as is known. */

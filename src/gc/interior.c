@@ -61,7 +61,7 @@ Object *heap_find_object(const void *address)
     } else if (block->kind != BLOCK_FREE) {
         object = heap_large_object(address);
     }
-    if (!object || heap_awaits_sweep(object))
+    if (!object || address < (void *)object || heap_awaits_sweep(object))
         return NULL;
     return (const uint8_t *)address < (uint8_t *)object + object_size(object) ? object : NULL;
 }

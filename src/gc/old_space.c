@@ -82,9 +82,9 @@ static bool open_next_hole(OldCursor *cursor)
 static uint8_t *take_run(size_t size)
 {
     mutex_lock(&heap.supply_lock);
-    BlockIndex first = heap_acquire_large(size, AGE_OLD, true);
+    uint8_t *memory = heap_acquire_large(size, AGE_OLD, true);
     mutex_unlock(&heap.supply_lock);
-    return first == NO_BLOCK ? NULL : block_start(first);
+    return memory;
 }
 
 OldCursor *old_space_cursor(OldSpace *space, unsigned member)

@@ -97,7 +97,7 @@ static size_t dead_large_bytes(void)
     size_t bytes = 0;
     for (BlockIndex index = 0; heap.large_bytes > 0 && index < heap.frontier; index++) {
         const Block *block = &heap.blocks[index];
-        if (block->kind == BLOCK_LARGE && heap_awaits_sweep((Object *)block_start(index)))
+        if (block->kind == BLOCK_LARGE && heap_awaits_sweep(block_large_object(index)))
             bytes += block->live_bytes;
     }
     return bytes;

@@ -104,14 +104,23 @@ static void retain_small(BlockIndex index)
         poison_gaps(index);
 }
 
+/* Returns whether it was marked. */
+static bool unmark_large(BlockIndex index)
+{
+    uint64_t *word = block_bits(heap.marks, index) + (heap.blocks[index].inset >> WORD_SHIFT) / BITS_PER_WORD;
+    if (!*word)
+        return false;
+    *word = 0;
+    return true;
+}
+
 static void reclaim(BlockIndex index)
 {
     Block *block = &heap.blocks[index];
-    const Object *first = (Object *)block_start(index);
-    if (block->kind == BLOCK_LARGE && bit_test(heap.marks, first)) {
-        *block_bits(heap.marks, index) = 0;
-        block->live_bytes = object_size(first); /* a pin resets it in a block that was to be emptied */
-        heap_enlist(index, object_table(first)->references != NULL);
+    if (block->kind == BLOCK_LARGE && unmark_large(index)) {
+        const Object *object = block_large_object(index);
+        block->live_bytes = object_size(object); /* a pin resets it in a block that was to be emptied */
+        heap_enlist(index, object_table(object)->references != NULL);
     } else if (block->kind == BLOCK_SMALL && (heap.states[index] & STATE_MARK) && block->live_bytes > 0) {
         retain_small(index);
     } else {
@@ -165,8 +174,6 @@ void sweep_snapshot_block(BlockIndex index)
     heap.states[index] &= ~STATE_SNAPSHOT;
     if (heap.blocks[index].kind == BLOCK_SMALL)
         sweep_snapshot_small(index);
-    else if (bit_test(heap.marks, block_start(index)))
-        *block_bits(heap.marks, index) = 0;
-    else
+    else if (!unmark_large(index))
         heap_release(index);
 }

@@ -25,8 +25,10 @@ const Object *verifier_object_before(const Verifier *verifier, const void *byte)
         return NULL;
     const Block *block = verifier_block(byte);
     size_t first = offset - offset % BLOCK_SIZE;
-    if (block->kind == BLOCK_LARGE_TAIL)
-        offset = first -= (size_t)block->span * BLOCK_SIZE;
+    if (block->kind == BLOCK_LARGE_TAIL) {
+        first -= (size_t)block->span * BLOCK_SIZE;
+        offset = first + heap.blocks[first / BLOCK_SIZE].inset;
+    }
     uint64_t bits = *found_bits(verifier, offset) & ~(uint64_t)0 >> (63 - offset / 8 % 64);
     for (offset -= offset % BYTES_PER_BITMAP_WORD; !bits && offset > first;) {
         offset -= BYTES_PER_BITMAP_WORD;
@@ -115,10 +117,10 @@ static void note_objects(Verifier *verifier)
             continue;
         memset(verifier->is_object + verifier_offset(start) / BYTES_PER_BITMAP_BYTE, 0,
                BLOCK_SIZE / BYTES_PER_BITMAP_BYTE);
-        if (block->kind == BLOCK_LARGE && is_left_for_sweep(start)) {
+        if (block->kind == BLOCK_LARGE && is_left_for_sweep(start + block->inset)) {
             verifier->large_bytes += block->live_bytes;
         } else if (block->kind == BLOCK_LARGE) {
-            note_object(verifier, start, start + (size_t)block->span * BLOCK_SIZE, types);
+            note_object(verifier, start + block->inset, start + (size_t)block->span * BLOCK_SIZE, types);
         } else if (block->is_indexed) {
             note_indexed(verifier, start, types);
         } else {
@@ -175,8 +177,10 @@ static void check_object(const Verifier *verifier, const Object *object)
 static void check_objects(const Verifier *verifier)
 {
     for (size_t first = 0; first < verifier->extent; first += BLOCK_SIZE) {
-        uint8_t kind = heap.blocks[first / BLOCK_SIZE].kind;
-        size_t end = first + (kind == BLOCK_SMALL ? BLOCK_SIZE : kind == BLOCK_LARGE);
+        const Block *block = &heap.blocks[first / BLOCK_SIZE];
+        size_t end = first + (block->kind == BLOCK_SMALL   ? BLOCK_SIZE
+                              : block->kind == BLOCK_LARGE ? block->inset + 1
+                                                           : 0);
         for (size_t offset = first; offset < end; offset += BYTES_PER_BITMAP_WORD) {
             for (uint64_t rest = *found_bits(verifier, offset); rest; rest &= rest - 1)
                 check_object(verifier, (const Object *)(heap.base + offset) + __builtin_ctzll(rest));

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "fake_runtime.h"
+#include "gc/watch.h"
 
 static void generations_count_collections(MAYBE_UNUSED void **state)
 {
@@ -63,12 +64,33 @@ static void dead_memory_goes_back_to_the_system(MAYBE_UNUSED void **state)
 {
     enum { SIZE = 128 * MB };
     uint8_t *start = (uint8_t *)fake_new(SHAPE_BYTES, SIZE, 0);
-    uint8_t *last_page = start + SIZE - 4096;
+    uint8_t *last_page = start + SIZE - 4096 - (uintptr_t)start % 4096;
     unsigned char is_resident = 0;
     *last_page = 1;
     fake_collect(GC_COLLECT_ALL);
     assert_int_equal(mincore(last_page, 1, &is_resident), 0);
     assert_int_equal(is_resident & 1, 0);
+}
+
+static void large_arrays_start_on_cache_lines_of_their_own(MAYBE_UNUSED void **state)
+{
+    enum { LINE = 64, SETS = 64 };
+    uint64_t sets = 0;
+    for (unsigned row = 0; row < SETS; row++) {
+        uintptr_t elements = (uintptr_t)array_data((Array *)fake_new(SHAPE_BYTES, 65536, 0));
+        assert_int_equal(elements % LINE, 0);
+        sets |= (uint64_t)1 << elements / LINE % SETS;
+    }
+    assert_true(__builtin_popcountll(sets) > SETS / 2);
+}
+
+static void the_room_before_a_large_object_is_no_part_of_it(MAYBE_UNUSED void **state)
+{
+    for (unsigned slot = 0; slot < STACK_SLOTS; slot++) {
+        uint8_t *object = (uint8_t *)fake_new(SHAPE_BYTES, 40000, 0);
+        assert_ptr_equal(gc_object_at(object), object);
+        assert_null(gc_object_at(object - 1));
+    }
 }
 
 static void a_resurrected_object_can_be_finalized_again(MAYBE_UNUSED void **state)
@@ -233,6 +255,8 @@ int main(void)
         cmocka_unit_test_teardown(an_idle_nursery_shrinks, fake_reset),
         cmocka_unit_test_teardown(a_sparse_heap_is_compacted, fake_reset),
         cmocka_unit_test_teardown(dead_memory_goes_back_to_the_system, fake_reset),
+        cmocka_unit_test_teardown(large_arrays_start_on_cache_lines_of_their_own, fake_reset),
+        cmocka_unit_test_teardown(the_room_before_a_large_object_is_no_part_of_it, fake_reset),
         cmocka_unit_test_teardown(a_resurrected_object_can_be_finalized_again, fake_reset),
         cmocka_unit_test_teardown(a_queued_object_can_still_be_suppressed, fake_reset),
         cmocka_unit_test_teardown(a_chain_of_dependents_lives_and_dies_with_its_head, fake_reset),
