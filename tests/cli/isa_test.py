@@ -36,11 +36,12 @@ class Ceilings(unittest.TestCase):
 
     def test_vectors_give_the_same_results_at_each_level(self):
         programs = TESTS / "programs"
-        for name in ("vector-values", "vector-lanes"):
+        lower_levels = [*(([f"--isa={level}"], {}) for level in LEVELS[:-1]), ([], {"DOTNET_EnableAVX2": "0"})]
+        for name in ("vector-values", "vector-lanes", "vector-edges", "vector-programs"):
             sources = [programs / f"{name}.cs", *sorted(programs.glob("support/*.cs"))]
             assembly = sdk.build(sources, BUILD / "programs" / "isa")
             expected = (programs / f"{name}.expected").read_text()
-            for options, setting in [(["--isa=sse2"], {}), (["--isa=sse4"], {}), ([], {"DOTNET_EnableAVX2": "0"})]:
+            for options, setting in lower_levels:
                 with self.subTest(name=name, options=options):
                     self.assertEqual(run(*options, assembly, **setting).stdout, expected)
 

@@ -36,6 +36,9 @@ class X86Methods(unittest.TestCase):
     def test_every_method_in_optimized_code(self):
         self.check(["--tier=optimized", "--verify-jit"])
 
+    def test_with_few_registers_and_so_with_the_upper_ones(self):
+        self.check(["--tier=optimized", "--jit-stress=2", "--verify-jit"])
+
     def test_legacy_encodings_with_few_registers(self):
         self.check(["--tier=optimized", "--jit-stress=1"], DOTNET_EnableAVX="0")
 

@@ -103,6 +103,11 @@ static EmitFunction *const operations[IR_OP_COUNT] = {
     [IR_UNREACHABLE] = emit_unreachable,
 };
 
+bool target_names_further(MAYBE_UNUSED const IrInst *inst)
+{
+    return false;
+}
+
 RegisterSet target_destroyed(const IrInst *inst)
 {
     if (inst->op != IR_CALL)

@@ -146,6 +146,34 @@ static INTRINSIC_HANDLER(vector_dot_product)
     return give_result(im, call, apply_twice(im, call, LANES_MULTIPLY, LANES_SUM));
 }
 
+static IrInst *build_equals(Importer *im, IrLanes lanes, IrInst *vector, int32_t number)
+{
+    IrInst *scalar = build_integer(im, TY_I32, number);
+    return build_lanes(im, lanes, LANES_EQUAL, (IrInst *[]){vector, build_lanes(im, lanes, LANES_BROADCAST, &scalar)});
+}
+
+static void check_no_lane(Importer *im, IrLanes lanes, IrInst *mask, ErrorKind otherwise)
+{
+    IrInst *is_clear = build_lanes(im, lanes, LANES_NONE_SET, &mask);
+    if (is_clear)
+        build_check(im, IR_NE, is_clear, build_integer(im, TY_I32, 0), otherwise);
+}
+
+/* Of the integers, a target divides at most those of I32. */
+static INTRINSIC_HANDLER(vector_divide)
+{
+    IrLanes lanes = {0};
+    IrInst *inputs[2];
+    IrInst *quotient = gather_inputs(im, call, 2, &lanes, inputs) ? build_lanes(im, lanes, LANES_DIVIDE, inputs) : NULL;
+    if (quotient && !lane_is_float(lanes.lane)) {
+        ASSERT(lanes.lane == LANES_I32);
+        check_no_lane(im, lanes, build_equals(im, lanes, inputs[1], 0), ERR_DIVIDE_BY_ZERO);
+        IrInst *extremes[] = {build_equals(im, lanes, inputs[0], INT32_MIN), build_equals(im, lanes, inputs[1], -1)};
+        check_no_lane(im, lanes, build_lanes(im, lanes, LANES_AND, extremes), ERR_OVERFLOW);
+    }
+    return give_result(im, call, quotient);
+}
+
 static INTRINSIC_HANDLER(vector_shift)
 {
     Type *const *parameters = call->signature->parameters;

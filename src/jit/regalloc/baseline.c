@@ -109,7 +109,7 @@ static Location evict_oldest(Allocator *allocator, RegisterSet class)
 static Location choose_register(Allocator *allocator, const IrInst *inst)
 {
     const Location *locations = allocator->gen->locations;
-    RegisterSet class = target_class(allocator->gen, inst->type);
+    RegisterSet class = target_class(allocator->gen, inst->type, false);
     RegisterSet available = class & ~allocator->occupied;
     if (UNLIKELY(!available))
         return evict_oldest(allocator, class);

@@ -81,7 +81,7 @@ bool codegen_open(Codegen *gen, IrFunction *function, Error *err)
     if (function->stress) {
         for (RegisterClass class = 0; class < CLASS_COUNT; class ++)
             gen->withheld |= withhold(function, target_registers.classes[class]);
-        gen->withheld |= withhold(function, target_registers.widest_only);
+        gen->withheld |= withhold(function, target_registers.further);
     }
     list_fixed_slots(gen);
     delay_stack_parameters(function->blocks.items[0]);

@@ -25,7 +25,7 @@ typedef struct Entry {
     const BlockPlan *model; /* null if no predecessor has been scanned */
     VECTOR(Candidate) candidates;
     RegisterSet unwanted; /* what the loop destroys */
-    bool has_widest;      /* some candidate can use TargetRegisters.widest_only */
+    RegisterSet usable;   /* by some candidate */
 } Entry;
 
 typedef struct Loop {
@@ -124,7 +124,7 @@ static int compare_candidates(const void *first, const void *second)
 
 static int register_count(const Entry *entry, unsigned class)
 {
-    RegisterSet further = class == CLASS_VECTOR && entry->has_widest ? target_registers.widest_only : 0;
+    RegisterSet further = class == CLASS_VECTOR ? entry->usable & target_registers.further : 0;
     return __builtin_popcountll((target_registers.classes[class] | further) & ~entry->plan->gen->withheld);
 }
 
@@ -200,11 +200,17 @@ static void place(Entry *entry, Candidate *candidate, Location reg)
     }
 }
 
+static RegisterSet available_for(const Entry *entry, const Candidate *candidate)
+{
+    return value_class(entry->plan, candidate->value) & ~entry->state->occupied;
+}
+
 static void keep_in_place(Entry *entry, bool phis)
 {
     VECTOR_EACH(candidate, &entry->candidates) {
-        if (candidate->is_wanted && (candidate->phi != NULL) == phis && candidate->before != IN_SLOT &&
-            !((entry->state->occupied | entry->unwanted) & register_bit(candidate->before)))
+        if (!candidate->is_wanted || (candidate->phi != NULL) != phis || candidate->before == IN_SLOT)
+            continue;
+        if (available_for(entry, candidate) & ~entry->unwanted & register_bit(candidate->before))
             place(entry, candidate, candidate->before);
     }
 }
@@ -214,12 +220,12 @@ static void place_the_rest(Entry *entry)
     VECTOR_EACH(candidate, &entry->candidates) {
         if (!candidate->is_wanted)
             continue;
-        RegisterSet available = target_class(entry->plan->gen, candidate->value->inst->type) & ~entry->state->occupied;
-        /* The room was counted with registers that only the widest vectors can have. */
+        RegisterSet available = available_for(entry, candidate);
+        /* The room was counted with registers that only some vectors can have. */
         if (!available)
             continue;
-        if (available & target_registers.widest_only)
-            available &= target_registers.widest_only;
+        if (available & target_registers.further)
+            available &= target_registers.further;
         if (available & ~entry->unwanted)
             available &= ~entry->unwanted;
         Location hinted = hints_find(candidate->value, available);
@@ -236,7 +242,7 @@ void entry_choose(Plan *plan, BlockPlan *block, RegisterState *state)
     if (!entry.candidates.count)
         return;
     VECTOR_EACH(candidate, &entry.candidates)
-        entry.has_widest |= candidate->value->inst->type == TY_V512;
+        entry.usable |= value_class(plan, candidate->value);
     if (block->is_loop_head || block->phi_count)
         qsort(entry.candidates.items, entry.candidates.count, sizeof(Candidate), compare_candidates);
     if (block->is_loop_head) {

@@ -60,6 +60,7 @@ Plan *optimized_allocate(Codegen *gen, const bool *folded)
         .blocks = ARENA_ARRAY(gen->arena, BlockPlan, function->block_count),
     };
     liveness_compute(plan);
+    further_admit(plan);
     hints_compute(plan);
     uint32_t position = 0;
     IR_EACH_BLOCK(function, block)

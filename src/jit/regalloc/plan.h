@@ -26,6 +26,7 @@ typedef VECTOR(Range) Lifetime;
 
 typedef struct Value {
     const IrInst *inst;
+    bool may_go_further; /* see TargetRegisters */
     /* At the point that a phase has reached. */
     int32_t next_use;
     Location reg;           /* or IN_SLOT */
@@ -144,6 +145,11 @@ static inline BlockPlan *block_plan(const Plan *plan, const IrBlock *block)
     return &plan->blocks[block->id];
 }
 
+static inline RegisterSet value_class(const Plan *plan, const Value *value)
+{
+    return target_class(plan->gen, value->inst->type, value->may_go_further);
+}
+
 /* The input that a phi takes on the edge from `predecessor`. */
 static inline Value *phi_input(const Plan *plan, const Step *phi, const BlockPlan *predecessor)
 {
@@ -176,6 +182,7 @@ static inline bool is_saved_among(Location location, RegisterSet saved)
 
 /* The phases, in order. */
 void liveness_compute(Plan *plan);
+void further_admit(Plan *plan);
 void hints_compute(Plan *plan);
 void scan_block(Plan *plan, BlockPlan *block, uint32_t *position);
 void edges_resolve(Plan *plan);

@@ -15,7 +15,7 @@ typedef struct Scan {
 
 static RegisterSet free_registers(const Scan *scan, const Value *value)
 {
-    return target_class(scan->plan->gen, value->inst->type) & ~scan->state->occupied;
+    return value_class(scan->plan, value) & ~scan->state->occupied;
 }
 
 static void occupy(Scan *scan, Value *value, Location reg, bool is_saved)
@@ -112,7 +112,7 @@ static bool is_soon(const Scan *scan, int32_t use)
 static void consider_reload(Scan *scan, const Operand *operand, RegisterSet destroyed)
 {
     Value *value = operand->value;
-    RegisterSet usable = target_class(scan->plan->gen, value->inst->type) & ~destroyed;
+    RegisterSet usable = value_class(scan->plan, value) & ~destroyed;
     if (value->reg != IN_SLOT || !usable || !is_soon(scan, operand->next_use))
         return;
     if (!(usable & ~scan->state->occupied)) {
@@ -141,17 +141,21 @@ static RegisterSet read_operands(Scan *scan, const Step *step, RegisterSet destr
     return before & ~scan->state->occupied;
 }
 
-/* `busy` are the registers that the instruction has yet to read. */
-static void clear_destroyed(Scan *scan, RegisterSet destroyed, RegisterSet busy)
+/* To another register if one is free, and else to its slot. */
+static void displace(Scan *scan, Value *value, RegisterSet unusable)
 {
-    for (RegisterSet rest = scan->state->occupied & destroyed; rest; rest &= rest - 1) {
-        Value *value = scan->state->occupants[first_register(rest)];
-        RegisterSet refuges = free_registers(scan, value) & ~destroyed & ~busy;
-        if (refuges)
-            transfer(scan, value, choose_among(scan, value, refuges));
-        else
-            evict(scan, value);
-    }
+    RegisterSet refuges = free_registers(scan, value) & ~unusable;
+    if (refuges)
+        transfer(scan, value, choose_among(scan, value, refuges));
+    else
+        evict(scan, value);
+}
+
+/* `unusable` are those, and the registers that the instruction has yet to read. */
+static void clear_destroyed(Scan *scan, RegisterSet destroyed, RegisterSet unusable)
+{
+    for (RegisterSet rest = scan->state->occupied & destroyed; rest; rest &= rest - 1)
+        displace(scan, scan->state->occupants[first_register(rest)], unusable);
 }
 
 static bool is_among(Location location, RegisterSet set)
@@ -186,12 +190,12 @@ static void free_hinted_register(Scan *scan, const Value *value)
         evict(scan, occupant);
 }
 
-static Location choose_result(Scan *scan, const Step *step, RegisterSet dying)
+static Location choose_result(Scan *scan, const Step *step, RegisterSet destroyed, RegisterSet dying)
 {
     const Value *value = step->value;
     free_hinted_register(scan, value);
     if (!free_registers(scan, value))
-        evict(scan, best_victim(scan, target_class(scan->plan->gen, value->inst->type)));
+        displace(scan, best_victim(scan, value_class(scan->plan, value)), destroyed | dying);
     RegisterSet available = free_registers(scan, value);
     Location reg = hints_find(value, available);
     if (!is_among(reg, available))
@@ -218,8 +222,8 @@ static void scan_instruction(Scan *scan, Step *step)
     RegisterSet destroyed = target_destroyed(inst);
     step->transfers.first = scan->plan->transfers.count;
     RegisterSet dying = read_operands(scan, step, destroyed);
-    clear_destroyed(scan, destroyed, dying);
-    step->result = inst->type == TY_VOID ? LOCATION_FOLDED : choose_result(scan, step, dying);
+    clear_destroyed(scan, destroyed, destroyed | dying);
+    step->result = inst->type == TY_VOID ? LOCATION_FOLDED : choose_result(scan, step, destroyed, dying);
     step->transfers.count = scan->plan->transfers.count - step->transfers.first;
     if (is_safepoint(inst))
         list_holdings(scan, step);

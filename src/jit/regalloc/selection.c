@@ -68,6 +68,12 @@ void selection_narrow_indexes(const Selection *selection, const IrFunction *func
     }
 }
 
+void selection_drop_inputs(const Selection *selection, IrInst *inst)
+{
+    for (; inst->input_count > 0; inst->input_count--)
+        selection->use_counts[inst->inputs[inst->input_count - 1]->id]--;
+}
+
 void selection_run(const Selection *selection, const IrFunction *function,
                    void (*select_inputs)(const Selection *selection, IrInst *inst))
 {

@@ -18,6 +18,9 @@ Selection selection_open(Codegen *gen);
  * `is_unfit` may be null. */
 void selection_narrow_indexes(const Selection *selection, const IrFunction *function, const bool *is_unfit);
 
+/* Takes an instruction's inputs away, and its uses of them with it. */
+void selection_drop_inputs(const Selection *selection, IrInst *inst);
+
 /* Drops what is unused, and offers each instruction that remains to the target, users first. */
 void selection_run(const Selection *selection, const IrFunction *function,
                    void (*select_inputs)(const Selection *selection, IrInst *inst));

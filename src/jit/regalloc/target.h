@@ -10,22 +10,25 @@
 
 typedef struct TargetRegisters {
     RegisterSet classes[CLASS_COUNT]; /* the allocatable ones */
-    RegisterSet widest_only;          /* further vector registers, for TY_V512 */
+    RegisterSet further;              /* vector registers that only some instructions can name */
     Location scratch[CLASS_COUNT];    /* target_move leaves these alone, unless told to write them */
 } TargetRegisters;
 
 extern const TargetRegisters target_registers;
 
-static inline RegisterSet target_class(const Codegen *gen, IrType type)
+/* Whether the instruction's vectors may be in the further registers. One of TY_V512 always may. */
+bool target_names_further(const IrInst *inst);
+
+static inline RegisterSet target_class(const Codegen *gen, IrType type, bool may_go_further)
 {
-    RegisterSet further = type == TY_V512 ? target_registers.widest_only : 0;
+    RegisterSet further = may_go_further || type == TY_V512 ? target_registers.further : 0;
     return (target_registers.classes[register_class(type)] | further) & ~gen->withheld;
 }
 
 static inline RegisterSet target_allocatable(void)
 {
     const RegisterSet *classes = target_registers.classes;
-    return classes[CLASS_INTEGER] | classes[CLASS_VECTOR] | classes[CLASS_MASK] | target_registers.widest_only;
+    return classes[CLASS_INTEGER] | classes[CLASS_VECTOR] | classes[CLASS_MASK] | target_registers.further;
 }
 
 RegisterSet target_destroyed(const IrInst *inst);

@@ -1,6 +1,9 @@
 /* Conversions. The processor's merge into their destination, so that is cleared first to break the dependency. */
 #include "jit/x64/emitter.h"
 
+#include "jit/x64/simd.h"
+#include "os/cpu.h"
+
 void emit_extend(Emitter *emitter, const IrInst *inst, X64Register result)
 {
     const IrInst *input = inst->inputs[0];
@@ -51,6 +54,11 @@ void emit_uint_to_float(Emitter *emitter, const IrInst *inst, X64Register result
     X64Operand half = x64_register(ADDRESS_SCRATCH);
     emit_into(emitter, VALUE_SCRATCH, inst->inputs[0]);
     x64_clear(code, result);
+    if (cpu_has(CPU_AVX512F)) {
+        X64Simd row = inst->type == TY_F32 ? SIMD_CVTUSI2SS : SIMD_CVTUSI2SD;
+        x64_simd(code, &(X64SimdInsn){.row = row, .width = 8, .reg = result, .source = result, .operand = value});
+        return;
+    }
     x64_op(code, from_integer(inst->type), 8, result, value);
     x64_binary(code, X64_TEST, 8, value, value);
     uint32_t done = x64_skip(code, CC_NO_SIGN);
@@ -96,8 +104,25 @@ static void add_excess_over_sign_bit(Emitter *emitter, IrType from, X64Register 
     x64_land(code, done);
 }
 
+/* The maximum turns a NaN into zero as well, and whatever is too large converts to all ones. */
+static void convert_directly_to_uint(Emitter *emitter, const IrInst *inst, X64Register result)
+{
+    IrType from = inst->inputs[0]->type;
+    X64SimdInsn clamp = {.row = from == TY_F32 ? SIMD_MAXSS : SIMD_MAXSD, .width = VECTOR_SIZE, .reg = FLOAT_SCRATCH};
+    clamp.source = emit_in_register(emitter, inst->inputs[0], FLOAT_SCRATCH);
+    clamp.operand = emit_pooled_real(emitter, from, 0);
+    x64_simd(&emitter->code, &clamp);
+    X64Simd row = from == TY_F32 ? SIMD_CVTTSS2USI : SIMD_CVTTSD2USI;
+    x64_simd(&emitter->code,
+             &(X64SimdInsn){.row = row, .width = size_of(inst), .reg = result, .operand = x64_register(FLOAT_SCRATCH)});
+}
+
 void emit_float_to_uint(Emitter *emitter, const IrInst *inst, X64Register result)
 {
+    if (cpu_has(CPU_AVX512F)) {
+        convert_directly_to_uint(emitter, inst, result);
+        return;
+    }
     Assembler *code = &emitter->code;
     IrType from = inst->inputs[0]->type;
     double limit = inst->type == TY_I32 ? 0x1p32 : 0x1p64;

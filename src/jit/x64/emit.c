@@ -5,6 +5,7 @@
 #include "jit/x64/machine.h"
 
 #include "jit/regalloc/journal.h"
+#include "os/cpu.h"
 
 #define BIT(reg) ((RegisterSet)1 << (reg))
 #define FROM_TO(first, last) (BIT((last) + 1) - BIT(first))
@@ -19,10 +20,9 @@ enum { LOOP_ALIGNMENT = 16 };
 
 _Static_assert((int)K7 + 1 == ALL_REGISTER_COUNT && (int)NO_REGISTER == LOCATION_FOLDED, "a register is a Location");
 
-/* Many instructions cannot name the upper 16 vector registers, but all that work on 64 bytes can. */
 const TargetRegisters target_registers = {
     .classes = {ALLOCATABLE(RAX, R15), ALLOCATABLE(XMM0, XMM15), ALLOCATABLE(K0, K7)},
-    .widest_only = ALLOCATABLE(XMM16, XMM31),
+    .further = ALLOCATABLE(XMM16, XMM31),
     .scratch = {ADDRESS_SCRATCH, SECOND_FLOAT_SCRATCH, MASK_SCRATCH},
 };
 
@@ -132,6 +132,32 @@ RegisterSet target_destroyed(const IrInst *inst)
     if (inst->op == IR_CALL && inst->call->kind == CALL_LEAF)
         return destroyed & ~KEPT_BY_C;
     return destroyed;
+}
+
+/* The upper 16 vector registers take EVEX. A store of a part that was folded in may be of a float, and use VEX. */
+bool target_names_further(const IrInst *inst)
+{
+    if (!cpu_has(CPU_AVX512F))
+        return false;
+    switch (inst->op) {
+    case IR_MACHINE:
+    case IR_MACHINE_LOAD:
+    case IR_MACHINE_STORE:
+        return machine_row(inst)->encodings & ENCODING_EVEX;
+    case IR_STORE:
+    case IR_STORE_LOCAL:
+        return ir_is_vector(inst->access);
+    case IR_PHI:
+    case IR_VECTOR_CONST:
+    case IR_LOAD:
+    case IR_LOAD_LOCAL:
+    case IR_PART:
+    case IR_CALL:
+    case IR_RETURN:
+        return true;
+    default:
+        return false;
+    }
 }
 
 static X64Register preferred_input(const IrInst *inst, uint32_t index)

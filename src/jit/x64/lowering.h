@@ -86,8 +86,8 @@ IrInst *lower_joined(Lowering to, IrInst *lower, IrInst *upper);
 typedef IrInst *Recipe(Lowering to, LaneOperation operation, IrInst *const *inputs);
 
 /* lowering_arithmetic.c */
-Recipe recipe_multiply, recipe_multiply_add, recipe_negate, recipe_abs, recipe_choose, recipe_round, recipe_shift,
-    recipe_sum;
+Recipe recipe_saturate, recipe_multiply, recipe_multiply_add, recipe_divide, recipe_negate, recipe_abs, recipe_choose,
+    recipe_choose_number, recipe_round, recipe_shift, recipe_sum;
 
 /* lowering_masks.c */
 Recipe recipe_logic, recipe_not, recipe_select, recipe_compare, recipe_sign_bits, recipe_all_equal, recipe_test;

@@ -2,6 +2,7 @@
 #include "jit/x64/lowering.h"
 
 #include "jit/ir/fold.h"
+#include "os/cpu.h"
 
 /* Immediates of PSHUFD and SHUFPS. */
 enum { SWAP_NEIGHBOURS = 0xB1, SWAP_HALVES = 0x4E, EVEN_LANES = 0x88, INTERLEAVE_HALVES = 0xD8 };
@@ -9,6 +10,32 @@ enum { SWAP_NEIGHBOURS = 0xB1, SWAP_HALVES = 0x4E, EVEN_LANES = 0x88, INTERLEAVE
 static IrInst *shift_by(Lowering to, LaneOperation operation, IrInst *vector, int count)
 {
     return lower_operation(to, operation, vector, lower_integer(to, count));
+}
+
+static IrInst *saturate_unsigned(Lowering to, bool adds, IrInst *left, IrInst *right)
+{
+    if (!adds)
+        return lower_operation(to, LANES_SUBTRACT, lower_operation(to, LANES_MAX, left, right), right);
+    IrInst *room = lower_operation(to, LANES_NOT, left, NULL);
+    return lower_operation(to, LANES_ADD, left, lower_operation(to, LANES_MIN, right, room));
+}
+
+/* A signed result has overflowed if it lacks the sign of the left input although the right one pushed it that way. */
+IrInst *recipe_saturate(Lowering to, LaneOperation operation, IrInst *const *inputs)
+{
+    bool adds = operation == LANES_ADD_SATURATE;
+    IrInst *left = inputs[0];
+    if (lane_size(to.lane) < 4 || lane_is_float(to.lane))
+        return NULL;
+    if (lane_is_unsigned(to.lane))
+        return saturate_unsigned(to, adds, left, inputs[1]);
+    IrInst *wrapped = lower_operation(to, adds ? LANES_ADD : LANES_SUBTRACT, left, inputs[1]);
+    IrInst *turned = lower_operation(to, LANES_XOR, wrapped, left);
+    IrInst *differing = lower_operation(to, LANES_XOR, left, inputs[1]);
+    IrInst *overflows = lower_operation(to, adds ? LANES_AND_NOT : LANES_AND, turned, differing);
+    IrInst *is_negative = shift_by(to, LANES_SHIFT_RIGHT_UN, left, 8 * (int)lane_size(to.lane) - 1);
+    IrInst *limit = lower_operation(to, LANES_ADD, is_negative, lower_splat(to, sign_bit(to) - 1));
+    return lower_select(to, lower_operation(to, LANES_LESS, overflows, lower_splat(to, 0)), limit, wrapped);
 }
 
 /* The product of two words has that of their low bytes in its own low byte. */
@@ -47,6 +74,32 @@ IrInst *recipe_multiply_add(Lowering to, MAYBE_UNUSED LaneOperation operation, I
     return lower_operation(to, LANES_ADD, lower_operation(to, LANES_MULTIPLY, inputs[0], inputs[1]), inputs[2]);
 }
 
+static IrInst *divide_halves(Lowering to, IrInst *const *inputs)
+{
+    Lowering half = as_vector(to, to.vector - 1);
+    IrInst *quotients[2];
+    for (uint32_t i = 0; i < COUNT_OF(quotients); i++) {
+        uint32_t offset = i * ir_type_size(half.vector);
+        IrInst *dividend = lower_part(to, half.vector, inputs[0], offset);
+        quotients[i] = lower_operation(half, LANES_DIVIDE, dividend, lower_part(to, half.vector, inputs[1], offset));
+    }
+    return lower_joined(to, quotients[0], quotients[1]);
+}
+
+/* A double has so many bits to spare that rounding never carries such a quotient to the next integer. */
+IrInst *recipe_divide(Lowering to, MAYBE_UNUSED LaneOperation operation, IrInst *const *inputs)
+{
+    if (to.lane != LANES_I32)
+        return NULL;
+    if (2 * ir_type_size(to.vector) > cpu_preferred_vector_size())
+        return to.vector == TY_V128 ? NULL : divide_halves(to, inputs);
+    Lowering doubles = as_lanes(as_vector(to, to.vector + 1), LANES_F64);
+    IrInst *dividend = lower_unary(doubles, SIMD_CVTDQ2PD, inputs[0], 0);
+    IrInst *divisor = lower_unary(doubles, SIMD_CVTDQ2PD, inputs[1], 0);
+    IrInst *quotient = lower_operation(doubles, LANES_DIVIDE, dividend, divisor);
+    return lower_row(doubles, to.vector, SIMD_CVTTPD2DQ, 0, 1, &quotient);
+}
+
 IrInst *recipe_negate(Lowering to, MAYBE_UNUSED LaneOperation operation, IrInst *const *inputs)
 {
     if (lane_is_float(to.lane))
@@ -64,15 +117,45 @@ IrInst *recipe_abs(Lowering to, MAYBE_UNUSED LaneOperation operation, IrInst *co
     return lower_operation(to, LANES_SUBTRACT, lower_operation(to, LANES_XOR, inputs[0], is_negative), is_negative);
 }
 
-/* Where the inputs are equal, the processor gives the second. Asking it both ways round therefore shows both zeros. */
-static IrInst *choose_floats(Lowering to, bool is_min, IrInst *left, IrInst *right)
+/* Two NaNs give a NaN, and one gives anything. Where the inputs of MINPS are equal it gives the second, so asking it
+ * both ways round shows both zeros. */
+static IrInst *order_numbers(Lowering to, bool is_min, IrInst *left, IrInst *right)
 {
+    X64Simd range = to.lane == LANES_F32 ? SIMD_RANGEPS : SIMD_RANGEPD;
+    IrInst *chosen = lower_binary(to, range, left, right, is_min ? RANGE_MINIMUM : RANGE_MAXIMUM);
+    if (chosen)
+        return chosen;
     LaneOperation native = is_min ? LANES_MIN_NATIVE : LANES_MAX_NATIVE;
     IrInst *forward = lower_operation(to, native, left, right);
-    IrInst *ordered =
-        lower_operation(to, is_min ? LANES_OR : LANES_AND, forward, lower_operation(to, native, right, left));
-    IrInst *unless_left = lower_select(to, lower_operation(to, LANES_EQUAL, right, right), ordered, right);
-    return lower_select(to, lower_operation(to, LANES_EQUAL, left, left), unless_left, left);
+    return lower_operation(to, is_min ? LANES_OR : LANES_AND, forward, lower_operation(to, native, right, left));
+}
+
+/* The lanes of `tested` that the table takes, and those of `other` for the rest. */
+static IrInst *take_by_kind(Lowering to, uint32_t table, IrInst *tested, IrInst *other)
+{
+    X64Simd fixup = to.lane == LANES_F32 ? SIMD_FIXUPIMMPS : SIMD_FIXUPIMMPD;
+    if (simd_has(fixup, ir_type_size(to.vector)))
+        return lower_row(to, to.vector, fixup, 0, 3, (IrInst *[]){other, tested, lower_splat(to, table)});
+    IrInst *is_number = lower_operation(to, LANES_EQUAL, tested, tested);
+    return table == FIXUP_TAKES_NUMBER ? lower_select(to, is_number, tested, other)
+                                       : lower_select(to, is_number, other, tested);
+}
+
+static IrInst *choose_floats(Lowering to, bool is_min, IrInst *left, IrInst *right)
+{
+    IrInst *chosen = order_numbers(to, is_min, left, right);
+    if (cpu_has(CPU_AVX512F)) /* a step shorter; elsewhere, the test in the middle would cost more than that */
+        return take_by_kind(to, FIXUP_TAKES_NAN, take_by_kind(to, FIXUP_TAKES_NAN, left, right), chosen);
+    return take_by_kind(to, FIXUP_TAKES_NAN, left, take_by_kind(to, FIXUP_TAKES_NAN, right, chosen));
+}
+
+IrInst *recipe_choose_number(Lowering to, LaneOperation operation, IrInst *const *inputs)
+{
+    if (!lane_is_float(to.lane))
+        return NULL;
+    IrInst *left = take_by_kind(to, FIXUP_TAKES_NUMBER, inputs[0], inputs[1]);
+    IrInst *right = take_by_kind(to, FIXUP_TAKES_NUMBER, inputs[1], inputs[0]);
+    return order_numbers(to, operation == LANES_MIN_NUMBER, right, left);
 }
 
 IrInst *recipe_choose(Lowering to, LaneOperation operation, IrInst *const *inputs)

@@ -61,6 +61,33 @@ static IrInst *on_masks(Lowering to, IrType type, X64Simd row, unsigned immediat
     return lower_row(as_vector(to, TY_V128), type, row, immediate, second ? 2 : 1, (IrInst *[]){first, second});
 }
 
+static bool is_constant_shift(const IrInst *value, X64Simd row)
+{
+    return is_row(value, row) && value->input_count == 1;
+}
+
+/* Null unless these are the two shifts of a rotation. */
+static IrInst *rotate(Lowering to, IrInst *const *shifts)
+{
+    static const struct {
+        X64Simd left;
+        X64Simd right;
+        X64Simd rotation;
+        unsigned bits;
+    } rows[] = {{SIMD_PSLLD_IMMEDIATE, SIMD_PSRLD_IMMEDIATE, SIMD_PROLD, 32},
+                {SIMD_PSLLQ_IMMEDIATE, SIMD_PSRLQ_IMMEDIATE, SIMD_PROLQ, 64}};
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        bool is_left_last = is_row(shifts[1], rows[i].left);
+        const IrInst *raised = shifts[is_left_last];
+        const IrInst *lowered = shifts[!is_left_last];
+        if (is_constant_shift(raised, rows[i].left) && is_constant_shift(lowered, rows[i].right) &&
+            raised->inputs[0] == lowered->inputs[0] &&
+            raised->machine.immediate + lowered->machine.immediate == rows[i].bits)
+            return lower_unary(to, rows[i].rotation, raised->inputs[0], raised->machine.immediate);
+    }
+    return NULL;
+}
+
 /* The rows that invert an input invert their first. */
 IrInst *recipe_logic(Lowering to, LaneOperation operation, IrInst *const *inputs)
 {
@@ -81,7 +108,9 @@ IrInst *recipe_logic(Lowering to, LaneOperation operation, IrInst *const *inputs
         IrInst *mask = on_masks(to, TY_MASK, rows[operation].masks, 0, first->inputs[0], second->inputs[0]);
         return lower_unary(to, vector_of_mask[index], mask, 0);
     }
-    IrInst *result = lane_is_float(to.lane) ? NULL : lower_binary(to, rows[operation].integers, first, second, 0);
+    IrInst *result = operation == LANES_OR || operation == LANES_XOR ? rotate(to, inputs) : NULL;
+    if (!result && !lane_is_float(to.lane))
+        result = lower_binary(to, rows[operation].integers, first, second, 0);
     return result ? result : lower_binary(to, rows[operation].floats, first, second, 0);
 }
 

@@ -1,6 +1,8 @@
 /* Operations that move lanes about, or change their type. */
 #include "jit/x64/lowering.h"
 
+#include "jit/x64/machine.h"
+
 enum { PSHUFB_ZERO = 0x80 };
 
 static IrInst *broadcast_in_chunk(Lowering to, IrInst *lowest)
@@ -209,15 +211,6 @@ static IrInst *permute(Lowering to, IrInst *vector, IrInst *indices)
     return result ? result : lower_binary(to, across[size_index(to)], indices, vector, 0);
 }
 
-static bool is_all_ones(Lowering to, const IrInst *vector)
-{
-    for (uint32_t i = 0; vector && vector->op == IR_VECTOR_CONST && vector->bytes[i] == UINT8_MAX; i++) {
-        if (i + 1 == ir_type_size(to.vector))
-            return true;
-    }
-    return false;
-}
-
 IrInst *recipe_shuffle(Lowering to, LaneOperation operation, IrInst *const *inputs)
 {
     IrInst *indices = inputs[1];
@@ -236,5 +229,6 @@ IrInst *recipe_shuffle(Lowering to, LaneOperation operation, IrInst *const *inpu
     if (is_native)
         return result;
     IrInst *is_in_range = lower_operation(to, LANES_LESS, indices, lower_splat(to, lane_count(to)));
-    return is_all_ones(to, is_in_range) ? result : lower_operation(to, LANES_AND, result, is_in_range);
+    return is_in_range && machine_is_all_ones(is_in_range) ? result
+                                                           : lower_operation(to, LANES_AND, result, is_in_range);
 }

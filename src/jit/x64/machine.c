@@ -3,6 +3,8 @@
 #include "jit/x64/emitter.h"
 #include "os/cpu.h"
 
+#include <string.h>
+
 #define NONE NO_INPUT
 const MachineRoles machine_roles[FORM_BARE + 1] = {
     [FORM_UNARY] = {1, NONE, NONE, 0, NONE},    [FORM_BINARY] = {2, NONE, 0, 1, NONE},
@@ -24,6 +26,12 @@ IrInst *machine_original_mask(IrInst *value)
     bool is_inverse = vector->op == IR_MACHINE && vector->machine.width == value->machine.width &&
                       vector->machine.row == SIMD_PMOVM2B + (value->machine.row - SIMD_PMOVB2M);
     return is_inverse ? vector->inputs[0] : value;
+}
+
+bool machine_is_all_ones(const IrInst *value)
+{
+    return value->op == IR_VECTOR_CONST && value->bytes[0] == UINT8_MAX &&
+           memcmp(value->bytes, value->bytes + 1, size_of(value) - 1) == 0;
 }
 
 unsigned machine_broadcast_size(const IrInst *value)

@@ -7,7 +7,7 @@
  * only one input, that is tested against itself. A GATHER row has its scale in `immediate`. */
 #pragma once
 
-#include "jit/ir/ir.h"
+#include "jit/regalloc/selection.h"
 #include "jit/x64/simd.h"
 
 /* IrMachine.detail */
@@ -66,6 +66,11 @@ static inline bool machine_has_copies(const IrInst *inst)
 
 /* The size of the lane that a value repeats, if it is a plain broadcast of 4 or 8 bytes; else 0. */
 unsigned machine_broadcast_size(const IrInst *value);
+
+bool machine_is_all_ones(const IrInst *value);
+
+/* ternary_logic.c. Makes one instruction of a bitwise operation and those that only it uses, where that can be done. */
+void machine_merge_logic(const Selection *selection, IrInst *root);
 
 /* For a mask that was turned into a vector and back, the first mask. Otherwise the value itself. */
 IrInst *machine_original_mask(IrInst *value);

@@ -215,6 +215,7 @@ static void select_inputs(const Selection *selection, IrInst *inst)
         select_store(selection, inst);
         break;
     case IR_MACHINE:
+        machine_merge_logic(selection, inst);
         select_machine(selection, inst);
         break;
     case IR_PART:

@@ -100,6 +100,12 @@ unsigned simd_broadcast_size(X64Simd row);
 /* Which inputs a FORM_FUSED row multiplies: the last digit names the addend, and the first is overwritten. */
 typedef enum SimdOrder { ORDER_132 = -1, ORDER_213, ORDER_231 } SimdOrder;
 
+/* Immediates of the RANGE rows, which put -0 below +0. */
+enum { RANGE_MINIMUM = 4, RANGE_MAXIMUM = 5 };
+
+/* Tables for the FIXUPIMM rows: for which kinds of second input that is the result. For the rest, the first is. */
+enum { FIXUP_TAKES_NAN = 0x00000011, FIXUP_TAKES_NUMBER = 0x11111100 };
+
 /* A rounding mode is this plus the processor's number for it. */
 enum { SIMD_ROUND_TO_EVEN = 8 };
 

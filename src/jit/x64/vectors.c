@@ -1,10 +1,8 @@
 /* Moves and constants of vectors and masks, and reading and writing the parts of vectors. */
 #include "jit/x64/emitter.h"
 
-#include "jit/x64/simd.h"
+#include "jit/x64/machine.h"
 #include "os/cpu.h"
-
-#include <string.h>
 
 static void simd(Emitter *emitter, X64Simd row, unsigned width, X64Register reg, X64Operand operand, unsigned immediate)
 {
@@ -45,16 +43,11 @@ X64Operand emit_pooled_vector(Emitter *emitter, const IrInst *constant)
     return x64_at_label(label);
 }
 
-static bool is_all_ones(const IrInst *constant)
-{
-    return constant->bytes[0] == UINT8_MAX && memcmp(constant->bytes, constant->bytes + 1, size_of(constant) - 1) == 0;
-}
-
 void emit_vector_constant(Emitter *emitter, const IrInst *inst, X64Register result)
 {
     if (inst->bytes == ir_zero_vector)
         x64_clear(&emitter->code, result);
-    else if (is_all_ones(inst) && result < XMM16 && simd_has(SIMD_PCMPEQD, size_of(inst)))
+    else if (machine_is_all_ones(inst) && result < XMM16 && simd_has(SIMD_PCMPEQD, size_of(inst)))
         simd(emitter, SIMD_PCMPEQD, size_of(inst), result, x64_register(result), 0);
     else
         emit_vector_move(emitter, inst->type, x64_register(result), emit_pooled_vector(emitter, inst));
@@ -65,9 +58,11 @@ static X64Register extract(Emitter *emitter, X64Register vector, uint32_t size, 
 {
     if (offset == 0 && vector < XMM16)
         return vector;
-    unsigned width = size == 32 || offset >= 32 || vector >= XMM16 ? 64 : 32;
-    simd(emitter, size == 32 ? SIMD_EXTRACTI64X4 : SIMD_EXTRACTF128, width, vector, x64_register(scratch),
-         offset / size);
+    X64Simd row = size == 32 ? SIMD_EXTRACTI64X4 : SIMD_EXTRACTF128;
+    if (offset == 0)
+        x64_vector_move(&emitter->code, size, x64_register(scratch), x64_register(vector));
+    else
+        simd(emitter, row, offset >= 32 ? 64 : 32, vector, x64_register(scratch), offset / size);
     return scratch;
 }
 

@@ -25,11 +25,28 @@ static IrInst *build_triple(Importer *im, X86Operation operation, IrInst *const 
     return simd_has(machine.row, 16) ? build_machine(im, IR_MACHINE, inputs[0]->type, machine, inputs, 3) : NULL;
 }
 
+static IrInst *take_nan(Importer *im, IrInst *tested, IrInst *other)
+{
+    static const uint32_t table[IR_MAX_VECTOR_SIZE / sizeof(uint32_t)] = {FIXUP_TAKES_NAN};
+    return build_triple(im, OPERATION_FIXUP_SCALAR,
+                        (IrInst *[]){other, tested, build_vector_constant(im, TY_V128, table)});
+}
+
+/* Null without AVX-512. */
+static IrInst *choose_by_range(Importer *im, bool is_maximum, IrInst *left, IrInst *right)
+{
+    IrInst *chosen = build_floats(im, OPERATION_RANGE_SCALAR, left, right, is_maximum ? RANGE_MAXIMUM : RANGE_MINIMUM);
+    return chosen ? take_nan(im, take_nan(im, left, right), chosen) : NULL;
+}
+
 /* The instruction gives its second input when the two are equal or unordered. So equal inputs are merged, which orders
  * the zeros, and a NaN on the left is put back. */
 static IrInst *choose_float(Importer *im, bool is_maximum, IrInst *left, IrInst *right)
 {
-    IrInst *chosen = build_floats(im, is_maximum ? OPERATION_MAX_SCALAR : OPERATION_MIN_SCALAR, left, right, 0);
+    IrInst *chosen = choose_by_range(im, is_maximum, left, right);
+    if (chosen)
+        return chosen;
+    chosen = build_floats(im, is_maximum ? OPERATION_MAX_SCALAR : OPERATION_MIN_SCALAR, left, right, 0);
     IrInst *equal = build_floats(im, OPERATION_COMPARE_SCALAR, left, right, IS_EQUAL);
     if (is_maximum)
         chosen = build_floats(im, OPERATION_AND_NOT, build_floats(im, OPERATION_AND_NOT, left, equal, 0), chosen, 0);
