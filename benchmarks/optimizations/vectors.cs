@@ -1,4 +1,4 @@
-// Kernels for vectorization.
+// Kernels for vectorization, and for loops that load vectors.
 using System;
 using System.Linq;
 using static Data;
@@ -7,6 +7,7 @@ static class Vectors
 {
     static float[] samples = [.. Numbers.Select(number => (float)number)], mixed = new float[Length];
     static byte[] pixels = [.. Numbers.Select(number => (byte)number)], masked = new byte[Length];
+    static long[] inSecondCache = new long[16 * 1024];
 
     static void Blend(Span<float> output, ReadOnlySpan<float> input, float gain)
     {
@@ -43,6 +44,9 @@ static class Vectors
         }
         return sum + largest;
     }
+
+    [Kernel("repeat,pace")]
+    public static long LongSearch() => inSecondCache.AsSpan().IndexOf(-1);
 
     [Kernel("vectorize")]
     public static long MaskedBytes()

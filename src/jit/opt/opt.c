@@ -95,6 +95,7 @@ static const Step pipeline[] = {
     {PASS_TAIL, 0},
     {PASS_POLLS, 0},
     {PASS_BARRIERS, 0},
+    {PASS_PACE, 0},
     {PASS_DEAD, 0},
     {PASS_FAULTS, 0},
     {PASS_LAYOUT, 0},
