@@ -7,6 +7,7 @@ import re
 import statistics
 import subprocess
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 import sdk
@@ -14,6 +15,22 @@ import sdk
 TESTS = Path(__file__).resolve().parents[1]
 FACTOR = 10
 REHEARSED_SIZE = 2
+UNITS = ("ms", "MiB")
+
+
+@dataclass(frozen=True)
+class Growth:
+    unit: str
+    small: float
+    large: float
+
+    @property
+    def factor(self) -> float:
+        """Zero where the smaller cost is less than a unit, and so mostly noise."""
+        return self.large / self.small if self.small >= 1 else 0
+
+    def __str__(self) -> str:
+        return f"{self.large:,.0f} {self.unit}" + (f", {self.factor:.1f}×" if self.factor else "")
 
 
 def main() -> None:
@@ -42,17 +59,18 @@ def main() -> None:
         runs = [claret(*command).split() for _ in range(options.runs)]
         return min(int(run[0]) for run in runs) / 1000, statistics.median(int(run[1]) for run in runs) / 1024
 
-    print("| Shape | Size | Tier | CPU, ms | Factor | Memory, MiB | Factor |\n" + "| --- " * 7 + "|")
+    def growths(shape: str, usual: int, tier: str) -> list[Growth]:
+        costs = (cost(shape, size, tier) for size in (1, usual, FACTOR * usual))
+        return [Growth(unit, small - fixed, large - fixed) for unit, fixed, small, large in zip(UNITS, *costs)]
+
+    print("| Shape | Sizes | Baseline time | Baseline memory | Optimized time | Optimized memory |")
+    print("| --- " * 6 + "|")
     worst = 0.0
-    for shape, usual in (line.split() for line in claret(program).splitlines() if re.search(options.pattern, line)):
-        for tier in ("baseline", "optimized"):
-            costs = (cost(shape, size, tier) for size in (1, int(usual), FACTOR * int(usual)))
-            pairs = [(small - fixed, large - fixed) for fixed, small, large in zip(*costs)]
-            factors = [large / small if small >= 1 else 0 for small, large in pairs]  # less than a unit is mostly noise
-            cells = [f"{small:.1f} to {large:.1f} | {f'{factor:.1f}' if factor else '-'}"
-                     for (small, large), factor in zip(pairs, factors)]
-            print(f"| {shape} | {usual} | {tier} | {' | '.join(cells)} |", flush=True)
-            worst = max(worst, *factors)
+    for shape, size in (line.split() for line in claret(program).splitlines() if re.search(options.pattern, line)):
+        usual = int(size)
+        cells = growths(shape, usual, "baseline") + growths(shape, usual, "optimized")
+        print(f"| `{shape}` | {usual:,} and {FACTOR * usual:,} | {' | '.join(map(str, cells))} |", flush=True)
+        worst = max(worst, *(cell.factor for cell in cells))
     if options.most and worst > options.most:
         sys.exit(f"a cost grew {worst:.1f} times")
 

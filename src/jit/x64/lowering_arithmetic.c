@@ -143,10 +143,8 @@ static IrInst *take_by_kind(Lowering to, uint32_t table, IrInst *tested, IrInst 
 
 static IrInst *choose_floats(Lowering to, bool is_min, IrInst *left, IrInst *right)
 {
-    IrInst *chosen = order_numbers(to, is_min, left, right);
-    if (cpu_has(CPU_AVX512F)) /* a step shorter; elsewhere, the test in the middle would cost more than that */
-        return take_by_kind(to, FIXUP_TAKES_NAN, take_by_kind(to, FIXUP_TAKES_NAN, left, right), chosen);
-    return take_by_kind(to, FIXUP_TAKES_NAN, left, take_by_kind(to, FIXUP_TAKES_NAN, right, chosen));
+    IrInst *first_nan = take_by_kind(to, FIXUP_TAKES_NAN, left, right);
+    return take_by_kind(to, FIXUP_TAKES_NAN, first_nan, order_numbers(to, is_min, left, right));
 }
 
 IrInst *recipe_choose_number(Lowering to, LaneOperation operation, IrInst *const *inputs)
