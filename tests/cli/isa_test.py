@@ -1,6 +1,7 @@
 """--isa and the stock runtime's settings put a ceiling on the instructions, and vectors work under each."""
 # target: x64
 
+import itertools
 import unittest
 
 from harness import BUILD, TESTS, run, sdk
@@ -36,14 +37,15 @@ class Ceilings(unittest.TestCase):
 
     def test_vectors_give_the_same_results_at_each_level(self):
         programs = TESTS / "programs"
-        lower_levels = [*(([f"--isa={level}"], {}) for level in LEVELS[:-1]), ([], {"DOTNET_EnableAVX2": "0"})]
+        ceilings = [*(([f"--isa={level}"], {}) for level in LEVELS), ([], {"DOTNET_EnableAVX2": "0"})]
+        tiers = [], ["--tier=optimized", "--jit-stress=1", "--verify-jit"]
         for name in ("vector-values", "vector-lanes", "vector-edges", "vector-programs"):
             sources = [programs / f"{name}.cs", *sorted(programs.glob("support/*.cs"))]
             assembly = sdk.build(sources, BUILD / "programs" / "isa")
             expected = (programs / f"{name}.expected").read_text()
-            for options, setting in lower_levels:
-                with self.subTest(name=name, options=options):
-                    self.assertEqual(run(*options, assembly, **setting).stdout, expected)
+            for (options, setting), tier in itertools.product(ceilings, tiers):
+                with self.subTest(name=name, options=options, tier=tier):
+                    self.assertEqual(run(*options, *tier, assembly, **setting).stdout, expected)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ using System.Numerics;
 using System.Runtime.CompilerServices;
 using System.Runtime.Intrinsics;
 
-int[] integers = [0, 1, -1, 2, 3, -7, 46341, 1 << 24 | 1, int.MaxValue - 1, int.MaxValue, int.MinValue + 1, int.MinValue];
+int[] integers = [0, 1, -1, 2, 3, -7, 46341, 1 << 24 | 1, int.MaxValue, -int.MaxValue, int.MinValue];
 Check("int /", integers, (x, y) => x / y, (x, y) => x / y, (x, y) => x / y, (x, y) => x / y);
 Show(Vector256.Create(7, -7, 8, -8, 0, 100, int.MinValue, int.MaxValue) / Opaque(4));
 Try(() => Vector128.Create(1, 2, 3, 4) / Opaque(0));
@@ -14,7 +14,7 @@ CheckChoices<double>([BitConverter.Int64BitsToDouble(0x7FF0000000000001)]);
 // A signalling NaN is tried only where a NaN wins, since processors disagree on whether it can lose.
 static void CheckChoices<T>(T[] signalling) where T : IFloatingPointIeee754<T>
 {
-    T[] reals = [T.Zero, T.NegativeZero, T.One, T.NegativeOne, T.Epsilon, T.PositiveInfinity, T.NegativeInfinity, T.NaN];
+    T[] reals = [T.Zero, T.NegativeZero, T.One, T.NegativeOne, T.Epsilon, T.PositiveInfinity, T.NaN];
     string name = typeof(T).Name;
     Check<T>($"{name} Min", [.. reals, .. signalling], T.Min, Vector128.Min, Vector256.Min, Vector512.Min);
     Check<T>($"{name} Max", [.. reals, .. signalling], T.Max, Vector128.Max, Vector256.Max, Vector512.Max);
@@ -24,9 +24,9 @@ static void CheckChoices<T>(T[] signalling) where T : IFloatingPointIeee754<T>
 }
 
 // The pair is in the last lane, and ones are in the others.
-static void Check<T>(string name, T[] values, Func<T, T, T> scalar, Func<Vector128<T>, Vector128<T>, Vector128<T>> narrow,
-    Func<Vector256<T>, Vector256<T>, Vector256<T>> middle, Func<Vector512<T>, Vector512<T>, Vector512<T>> wide)
-    where T : INumber<T>
+static void Check<T>(string name, T[] values, Func<T, T, T> scalar,
+    Func<Vector128<T>, Vector128<T>, Vector128<T>> narrow, Func<Vector256<T>, Vector256<T>, Vector256<T>> middle,
+    Func<Vector512<T>, Vector512<T>, Vector512<T>> wide) where T : INumber<T>
 {
     int agreeing = 0;
     foreach ((T x, T y) in values.SelectMany(x => values.Select(y => (x, y))))

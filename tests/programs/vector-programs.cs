@@ -1,6 +1,5 @@
 // Seeded random loops over more vectors than there are registers give what the same steps give on each lane.
 // They are rich in logic and rotations, which optimized code merges into fewer instructions.
-// stress: yes
 using System.Linq;
 using System.Reflection;
 using System.Reflection.Emit;
@@ -39,12 +38,15 @@ bool Agrees(Width width)
 // The leaves of one expression are neighbours, so that they often repeat.
 Node Invent(int depth, int first)
 {
+    if (depth == 0 && random.Next(12) == 0)
+        return new Constant(random.Next(-1, 3));
     if (depth == 0)
-        return random.Next(12) == 0 ? new Constant(random.Next(-1, 3)) : new Variable((first + random.Next(4)) % Variables);
+        return new Variable((first + random.Next(4)) % Variables);
     if (random.Next(8) == 0)
         return new Rotation(Invent(0, first), random.Next(1, 32), random.Next(4) == 0 ? random.Next(32) : 0);
     Operation operation = Operation.All[random.Next(random.Next(3) == 0 ? Operation.All.Length : Operation.Bitwise)];
-    return new Call(operation, [.. Enumerable.Range(0, operation.Inputs).Select(_ => Invent(random.Next(depth), first))]);
+    Node[] inputs = [.. Enumerable.Range(0, operation.Inputs).Select(_ => Invent(random.Next(depth), first))];
+    return new Call(operation, inputs);
 }
 
 static Action<int[], int> Compile(Width width, Statement[] body)
