@@ -174,13 +174,18 @@ static void check_object(const Verifier *verifier, const Object *object)
     }
 }
 
+/* How far into the block an object may start. */
+static size_t starts_extent(const Block *block)
+{
+    if (block->kind == BLOCK_LARGE)
+        return block->inset + 1;
+    return block->kind == BLOCK_SMALL ? BLOCK_SIZE : 0;
+}
+
 static void check_objects(const Verifier *verifier)
 {
     for (size_t first = 0; first < verifier->extent; first += BLOCK_SIZE) {
-        const Block *block = &heap.blocks[first / BLOCK_SIZE];
-        size_t end = first + (block->kind == BLOCK_SMALL   ? BLOCK_SIZE
-                              : block->kind == BLOCK_LARGE ? block->inset + 1
-                                                           : 0);
+        size_t end = first + starts_extent(&heap.blocks[first / BLOCK_SIZE]);
         for (size_t offset = first; offset < end; offset += BYTES_PER_BITMAP_WORD) {
             for (uint64_t rest = *found_bits(verifier, offset); rest; rest &= rest - 1)
                 check_object(verifier, (const Object *)(heap.base + offset) + __builtin_ctzll(rest));

@@ -130,6 +130,8 @@ bool opt_can_speculate(const IrInst *inst);
 void opt_move_up(IrInst *inst, IrBlock *block);
 /* The instructions that are likely to become code. Stops counting past `limit`. */
 uint32_t opt_block_size(const IrBlock *block, uint32_t limit);
+/* Whether they load vectors, and call nothing except where they are cold. */
+bool opt_streams_vectors(const Optimizer *opt, const IrBlockList *blocks);
 IrInst *opt_load_local(IrFunction *function, IrInst *before, IrLocal *local, IrPiece piece);
 void opt_store_local(IrFunction *function, IrInst *before, IrLocal *local, uint32_t offset, IrInst *value);
 /* The same bits as another value type of the same size. */

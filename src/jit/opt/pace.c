@@ -33,24 +33,12 @@ static int64_t step_of(const IrInst *phi, uint32_t back_edge)
     return step;
 }
 
-static bool streams_vectors(const Optimizer *opt, const Loop *loop)
-{
-    bool loads_vectors = false;
-    VECTOR_EACH(block, &loop->blocks) {
-        IR_EACH_INST(*block, inst) {
-            if (inst->op == IR_CALL && !opt_info(opt, *block)->is_cold)
-                return false;
-            loads_vectors |= inst->op == IR_LOAD && ir_is_vector(inst->type);
-        }
-    }
-    return loads_vectors;
-}
-
 static bool find_pacing(const Optimizer *opt, const Loop *loop, Pacing *pacing)
 {
     IrBlock *header = loop->header;
     IrInst *poll = opt_skip_fixed(header->first);
-    if (poll->op != IR_POLL || loop->has_inner_loop || header->predecessors.count != 2 || !streams_vectors(opt, loop))
+    if (poll->op != IR_POLL || loop->has_inner_loop || header->predecessors.count != 2 ||
+        !opt_streams_vectors(opt, &loop->blocks))
         return false;
     uint32_t back_edge = opt_is_forward(opt, header->predecessors.items[0], header);
     IR_EACH_PHI(header, phi) {

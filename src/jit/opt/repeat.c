@@ -25,19 +25,6 @@ static IrBlock *usual_successor(const Optimizer *opt, const Loop *loop, const Ir
     return NULL;
 }
 
-static bool is_vector_search(const Trace *trace)
-{
-    bool loads_vectors = false;
-    VECTOR_EACH(block, trace) {
-        IR_EACH_INST(*block, inst) {
-            if (inst->op == IR_CALL)
-                return false;
-            loads_vectors |= inst->op == IR_LOAD && ir_is_vector(inst->type);
-        }
-    }
-    return loads_vectors;
-}
-
 /* Fails if the loop has no usual trip that is worth repeating. */
 static bool find_trace(Optimizer *opt, const Loop *loop, Trace *trace)
 {
@@ -50,7 +37,7 @@ static bool find_trace(Optimizer *opt, const Loop *loop, Trace *trace)
         VECTOR_PUSH(&opt->scratch, trace, block);
         block = usual_successor(opt, loop, block);
     } while (block && block != loop->header);
-    return block && is_vector_search(trace);
+    return block && opt_streams_vectors(opt, trace);
 }
 
 /* Where a rare path first comes back into the trace, or its length if none does. */

@@ -47,6 +47,19 @@ uint32_t opt_block_size(const IrBlock *block, uint32_t limit)
     return size;
 }
 
+bool opt_streams_vectors(const Optimizer *opt, const IrBlockList *blocks)
+{
+    bool loads_vectors = false;
+    VECTOR_EACH(block, blocks) {
+        IR_EACH_INST(*block, inst) {
+            if (inst->op == IR_CALL && !opt_info(opt, *block)->is_cold)
+                return false;
+            loads_vectors |= inst->op == IR_LOAD && ir_is_vector(inst->type);
+        }
+    }
+    return loads_vectors;
+}
+
 IrInst *opt_reinterpret(IrFunction *function, IrInst *before, IrInst *value, IrType type)
 {
     if (value->type == type)

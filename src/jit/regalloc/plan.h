@@ -26,7 +26,6 @@ typedef VECTOR(Range) Lifetime;
 
 typedef struct Value {
     const IrInst *inst;
-    bool may_go_further; /* see TargetRegisters */
     /* At the point that a phase has reached. */
     int32_t next_use;
     Location reg;           /* or IN_SLOT */
@@ -34,6 +33,7 @@ typedef struct Value {
     /* Hints */
     Location hint;         /* or LOCATION_FOLDED */
     struct Value *partner; /* a later value that would best have the same register */
+    bool may_go_further;   /* see TargetRegisters */
     /* Spilling */
     bool needs_slot;
     bool is_saved_at_definition; /* so the slot is valid for all its life, and no other save is made */

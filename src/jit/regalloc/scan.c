@@ -152,10 +152,10 @@ static void displace(Scan *scan, Value *value, RegisterSet unusable)
 }
 
 /* `unusable` are those, and the registers that the instruction has yet to read. */
-static void clear_destroyed(Scan *scan, RegisterSet destroyed, RegisterSet unusable)
+static void clear_destroyed(Scan *scan, RegisterSet destroyed, RegisterSet dying)
 {
     for (RegisterSet rest = scan->state->occupied & destroyed; rest; rest &= rest - 1)
-        displace(scan, scan->state->occupants[first_register(rest)], unusable);
+        displace(scan, scan->state->occupants[first_register(rest)], destroyed | dying);
 }
 
 static bool is_among(Location location, RegisterSet set)
@@ -222,7 +222,7 @@ static void scan_instruction(Scan *scan, Step *step)
     RegisterSet destroyed = target_destroyed(inst);
     step->transfers.first = scan->plan->transfers.count;
     RegisterSet dying = read_operands(scan, step, destroyed);
-    clear_destroyed(scan, destroyed, destroyed | dying);
+    clear_destroyed(scan, destroyed, dying);
     step->result = inst->type == TY_VOID ? LOCATION_FOLDED : choose_result(scan, step, destroyed, dying);
     step->transfers.count = scan->plan->transfers.count - step->transfers.first;
     if (is_safepoint(inst))

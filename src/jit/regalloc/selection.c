@@ -81,8 +81,7 @@ void selection_run(const Selection *selection, const IrFunction *function,
         for (IrInst *inst = function->blocks.items[index]->last; inst && inst->op != IR_PHI; inst = inst->previous) {
             if (!selection->use_counts[inst->id] && ir_is_removable(inst)) {
                 selection->folded[inst->id] = true;
-                for (uint32_t i = 0; i < inst->input_count; i++)
-                    selection->use_counts[inst->inputs[i]->id]--;
+                selection_drop_inputs(selection, inst);
             } else if (!selection->folded[inst->id]) {
                 select_inputs(selection, inst);
             }
