@@ -12,7 +12,7 @@
 enum {
     CHUNK_SIZE = (IS_SANITIZED ? 8 : 64) * 1024, /* without spares, each brief arena zeroes and poisons a chunk */
     HUGE_CHUNK_SIZE = 2 * 1024 * 1024,
-    LEAST_HUGE_ARENA = 8 * HUGE_CHUNK_SIZE, /* huge pages spare faults and TLB misses, and now waste at most a ninth */
+    LEAST_HUGE_ARENA = 2 * HUGE_CHUNK_SIZE, /* past it, page faults and TLB misses are a third of what an arena costs */
     WASTE_FRACTION = 4, /* a chunk with more room than this is not abandoned for a block that does not fit */
     SPARE_CHUNK_LIMIT = IS_SANITIZED ? 0 : 64, /* the sanitizer must see what is freed */
 };
@@ -23,6 +23,11 @@ typedef struct ArenaChunk {
     size_t size;   /* with this header */
     size_t before; /* the size of the chunks that were filled before it */
 } ArenaChunk;
+
+typedef struct NestedArena {
+    struct NestedArena *next;
+    Arena arena;
+} NestedArena;
 
 /* Chunks of CHUNK_SIZE from this thread's closed arenas, zero past their headers. */
 static _Thread_local struct {
@@ -145,8 +150,18 @@ Arena arena_open_from(const ArenaSource *source)
     return (Arena){.next = (uint8_t *)&no_room, .end = (uint8_t *)&no_room, .source = source};
 }
 
+Arena *arena_open_nested(Arena *outer)
+{
+    NestedArena *nested = ARENA_NEW(outer, NestedArena);
+    *nested = (NestedArena){outer->nested, arena_open_from(outer->source)};
+    outer->nested = nested;
+    return &nested->arena;
+}
+
 void arena_close(Arena *arena)
 {
+    for (NestedArena *nested = arena->nested; nested; nested = nested->next)
+        arena_close(&nested->arena);
     ArenaChunk *chunk = arena->chunks;
     while (chunk) {
         ArenaChunk *next = chunk->next;
@@ -168,14 +183,14 @@ static void *allocate_large(Arena *arena, size_t size)
     return chunk + 1;
 }
 
-static size_t filled_size(const Arena *arena)
+size_t arena_filled_size(const Arena *arena)
 {
     return arena->chunks ? arena->chunks->before + arena->chunks->size : 0;
 }
 
 static size_t next_chunk_size(const Arena *arena)
 {
-    if (!arena->source && !IS_SANITIZED && filled_size(arena) >= LEAST_HUGE_ARENA)
+    if (!arena->source && !IS_SANITIZED && arena_filled_size(arena) >= LEAST_HUGE_ARENA)
         return HUGE_CHUNK_SIZE;
     if (!arena->source || !arena->source->first_size)
         return CHUNK_SIZE;
@@ -192,7 +207,7 @@ void *arena_allocate_slow(Arena *arena, size_t size)
     if (is_large || has_room_worth_keeping)
         return allocate_large(arena, size);
     ArenaChunk *chunk = acquire_chunk(arena, chunk_size);
-    chunk->before = filled_size(arena);
+    chunk->before = arena_filled_size(arena);
     chunk->next = arena->chunks;
     arena->chunks = chunk;
     arena->next = (uint8_t *)(chunk + 1) + size;

@@ -19,12 +19,18 @@ typedef struct Arena {
     uint8_t *end;
     struct ArenaChunk *chunks;
     const ArenaSource *source;
+    struct NestedArena *nested;
 } Arena;
 
 /* Opening costs nothing, and closed arenas recycle their chunks, so one arena for each job is cheap. */
 Arena arena_open(void);
 Arena arena_open_from(const ArenaSource *source);
+/* One that closes with `outer`, and may also be closed, or replaced by another, before that. */
+Arena *arena_open_nested(Arena *outer);
 void arena_close(Arena *arena);
+
+/* About how much it has given out, leaving aside blocks that were too large for a chunk. */
+size_t arena_filled_size(const Arena *arena);
 
 void *arena_allocate_slow(Arena *arena, size_t size);
 

@@ -171,12 +171,10 @@ void references_lower_pointers(IrFunction *function)
 {
     if (function->references && !function->references->is_spoiled)
         check_function(function);
-    IR_EACH_BLOCK(function, block) {
-        for (IrInst *inst = block->first; inst; inst = inst->next) {
+    IR_EACH_BLOCK(function, block)
+        IR_EACH_INST(block, inst)
             if (inst->op == IR_POINTER)
                 inst->op = IR_CONST;
-        }
-    }
 }
 
 /* Matching the code */

@@ -28,8 +28,8 @@ public static class Scaling
         ("method/branches", 2000, size => Repeat(size, Branch)),
         ("method/locals", 2000, size => Repeat(size, Local)),
         ("method/switch", 2000, Switch),
-        ("method/loops", 500, size => Repeat(size, Loop)),
-        ("method/catches", 500, size => Repeat(size, index => Guard(index, typeof(Exception)))),
+        ("method/loops", 1000, size => Repeat(size, Loop)),
+        ("method/catches", 1000, size => Repeat(size, index => Guard(index, typeof(Exception)))),
         ("method/finallys", 500, size => Repeat(size, index => Guard(index, null))),
         // The costlier passes leave a method of some thousands of blocks alone. At ten times these sizes they still run.
         ("passes/array-loops", 20, size => Repeat(size, ArrayLoop)),

@@ -37,7 +37,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pattern", nargs="?", default="", help="of the shapes to measure")
     parser.add_argument("--build", type=Path, default=TESTS.parent / "build")
-    parser.add_argument("--runs", type=int, default=5, help="of which the least time and the median memory count")
+    parser.add_argument("--runs", type=int, default=11, help="of which the median counts")
     parser.add_argument("--most", type=float, help="fail if a cost grows by more than this factor")
     options = parser.parse_args()
     folder = options.build.resolve() / "scaling"
@@ -55,12 +55,14 @@ def main() -> None:
 
     def cost(shape: str, size: int, tier: str) -> tuple[float, float]:
         """Milliseconds of CPU, and MiB. A rehearsal compiles the library code that the shape calls."""
-        command = (f"--tier={tier}", program, assembly(shape, REHEARSED_SIZE), assembly(shape, size))
-        runs = [claret(*command).split() for _ in range(options.runs)]
-        return min(int(run[0]) for run in runs) / 1000, statistics.median(int(run[1]) for run in runs) / 1024
+        time, memory = claret(f"--tier={tier}", program, assembly(shape, REHEARSED_SIZE), assembly(shape, size)).split()
+        return int(time) / 1000, int(memory) / 1024
 
     def growths(shape: str, usual: int, tier: str) -> list[Growth]:
-        costs = (cost(shape, size, tier) for size in (1, usual, FACTOR * usual))
+        """The sizes take turns, so that a busy spell on the machine slows all three. The least time would not do:
+        a brief run finds a quiet moment far more easily than a long one."""
+        rounds = [[cost(shape, size, tier) for size in (1, usual, FACTOR * usual)] for _ in range(options.runs)]
+        costs = ([statistics.median(column) for column in zip(*runs)] for runs in zip(*rounds))
         return [Growth(unit, small - fixed, large - fixed) for unit, fixed, small, large in zip(UNITS, *costs)]
 
     print("| Shape | Sizes | Baseline time | Baseline memory | Optimized time | Optimized memory |")

@@ -324,9 +324,8 @@ static void start_attempt(Importer *im, Unit *unit, Error *err)
                      .unit = unit,
                      .frequency = 1};
     *unit = (Unit){.method = method, .body = method, .bytes_left = INT32_MAX, .frequency = 1};
-    im->function = ARENA_NEW(im->arena, IrFunction);
+    im->function = ir_new_function(im->arena);
     im->function->stress = jit_stress_seed(im->request->method);
-    im->function->arena = im->arena;
     im->function->tier = im->request->tier;
     im->function->references = im->request->is_saved ? ARENA_NEW(im->arena, References) : NULL;
     VECTOR_PUSH(im->arena, &im->function->inline_frames, (InlineFrame){method, 0, NO_IL_OFFSET});

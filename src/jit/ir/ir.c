@@ -59,9 +59,17 @@ const uint8_t *ir_intern_vector(IrFunction *function, IrType type, const void *b
     return copy;
 }
 
+IrFunction *ir_new_function(Arena *arena)
+{
+    IrFunction *function = ARENA_NEW(arena, IrFunction);
+    function->arena = arena;
+    function->body = arena_open_nested(arena);
+    return function;
+}
+
 IrBlock *ir_new_block(IrFunction *function)
 {
-    IrBlock *block = ARENA_NEW(function->arena, IrBlock);
+    IrBlock *block = ARENA_NEW(function->body, IrBlock);
     block->id = function->block_count++;
     block->handler = NO_HANDLER;
     block->probability = -1;

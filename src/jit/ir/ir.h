@@ -12,7 +12,7 @@
  *  - Exceptions have no edges. A handler or filter entry is a root of the graph, like the entry block, and has no
  *    predecessor; no value flows into it. A local that is live there stays in memory and keeps all its stores.
  *  - A BARRIER follows each store of a reference to memory that may be in the heap, with no safepoint between.
- * Everything is allocated from the function's arena. */
+ * Everything lasts as long as the function's arena, except that the optimizer may move blocks and instructions. */
 #pragma once
 
 #include "abi/cell.h"
@@ -254,6 +254,7 @@ typedef struct IrHandler {
 
 typedef struct IrFunction {
     Arena *arena;
+    Arena *body;      /* nested in `arena`, for the blocks and instructions */
     const char *name; /* for listings; may be null */
     Tier tier;
     IrBlockList blocks; /* in the order of the code. The first is the entry, which has no predecessor */
@@ -274,12 +275,24 @@ typedef struct IrFunction {
          block##_at != (function)->blocks.items + (function)->blocks.count && (block = *block##_at, true); \
          block##_at++)
 
-/* The body may remove `inst`, and does not see what it inserts. */
-#define IR_EACH_INST(block, inst) \
-    for (IrInst *inst = (block)->first, *inst##_next; inst && (inst##_next = inst->next, true); inst = inst##_next)
+/* Instructions mostly lie in their order in memory. A walk along the list learns each address too late for the
+ * processor to fetch it in time, so it asks for what lies a dozen instructions on, which is two lines a step. */
+static inline void ir_read_ahead(const IrInst *inst, int direction)
+{
+    enum { DISTANCE = 1024, LINE_SIZE = 64 };
+    uintptr_t ahead = (uintptr_t)inst + (uintptr_t)(direction * DISTANCE);
+    __builtin_prefetch((const void *)ahead);
+    __builtin_prefetch((const void *)(ahead + LINE_SIZE));
+}
 
-#define IR_EACH_INST_REVERSE(block, inst) \
-    for (IrInst *inst = (block)->last, *inst##_next; inst && (inst##_next = inst->previous, true); inst = inst##_next)
+/* The body may remove `inst`, and does not see what it inserts. */
+#define IR_EACH_INST(block, inst)                     \
+    for (IrInst *inst = (block)->first, *inst##_next; \
+         inst && (inst##_next = inst->next, ir_read_ahead(inst, 1), true); inst = inst##_next)
+
+#define IR_EACH_INST_REVERSE(block, inst)            \
+    for (IrInst *inst = (block)->last, *inst##_next; \
+         inst && (inst##_next = inst->previous, ir_read_ahead(inst, -1), true); inst = inst##_next)
 
 static inline IrType ir_value_type(IrType access)
 {
@@ -343,6 +356,7 @@ extern const uint8_t ir_zero_vector[IR_MAX_VECTOR_SIZE];
 /* A copy that is padded with zeros to IR_MAX_VECTOR_SIZE. Equal bytes give one pointer, and zeros ir_zero_vector. */
 const uint8_t *ir_intern_vector(IrFunction *function, IrType type, const void *bytes);
 
+IrFunction *ir_new_function(Arena *arena);
 /* A new block is not yet in IrFunction.blocks, has no handler and has an unknown probability. */
 IrBlock *ir_new_block(IrFunction *function);
 IrLocal *ir_new_local(IrFunction *function, const IrShape *shape, uint32_t flags);
@@ -350,7 +364,7 @@ IrLocal *ir_new_local(IrFunction *function, const IrShape *shape, uint32_t flags
 /* A new instruction is zeroed, inputs included, and is in no block. */
 static inline IrInst *ir_new_inst(IrFunction *function, IrOp op, IrType type, uint32_t input_count)
 {
-    IrInst *inst = arena_allocate(function->arena, sizeof(IrInst) + input_count * sizeof(IrInst *));
+    IrInst *inst = arena_allocate(function->body, sizeof(IrInst) + input_count * sizeof(IrInst *));
     inst->op = (uint8_t)op;
     inst->type = (uint8_t)type;
     inst->id = function->inst_count++;

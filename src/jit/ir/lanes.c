@@ -178,7 +178,7 @@ IrType lanes_input_type(IrLanes lanes, uint32_t index)
 /* The target is asked to lower the operation in a function of its own. */
 int lanes_cost(Arena *scratch, IrLanes lanes)
 {
-    IrFunction trial = {.arena = scratch};
+    IrFunction trial = {.arena = scratch, .body = scratch};
     IrBlock block = {0};
     IrInst *unknowns[LANES_MAX_INPUTS];
     for (uint32_t i = 0; i < lanes_input_count(lanes.operation); i++)

@@ -431,8 +431,7 @@ static bool finish(Parser *parser, Error *err)
 
 IrFunction *ir_parse(Arena *arena, const char **cursor, Error *err)
 {
-    Parser parser = {.scanner = {arena, *cursor}, .function = ARENA_NEW(arena, IrFunction)};
-    parser.function->arena = arena;
+    Parser parser = {.scanner = {arena, *cursor}, .function = ir_new_function(arena)};
     for (Scanner *scanner = &parser.scanner; *scanner->at; scan_next_line(scanner)) {
         if (scan_line_end(scanner))
             continue;

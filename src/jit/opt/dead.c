@@ -54,10 +54,11 @@ static bool is_optional(const IrInst *inst)
 
 static Waiting **local_queue(const Marker *marker, const IrLocal *local)
 {
-    return local->flags & (LOCAL_PINNED | LOCAL_KEPT) ? NULL : &marker->local_writes[local->id];
+    bool is_needed = local->flags & (LOCAL_PINNED | LOCAL_KEPT) || marker->is_local_live[local->id];
+    return is_needed ? NULL : &marker->local_writes[local->id];
 }
 
-/* Where a write waits to be needed, or NULL if it is needed anyway. */
+/* Where a write waits to be needed, or NULL if it is needed already. */
 static Waiting **queue_of(const Marker *marker, const IrInst *inst)
 {
     if (inst->flags & IR_VOLATILE)
@@ -69,7 +70,7 @@ static Waiting **queue_of(const Marker *marker, const IrInst *inst)
     const IrInst *base = ir_base(inst);
     if (base->op == IR_LOCAL_ADDRESS)
         return local_queue(marker, base->local);
-    return is_optional_allocation(base) ? &marker->object_writes[base->id] : NULL;
+    return is_optional_allocation(base) && !marker->is_live[base->id] ? &marker->object_writes[base->id] : NULL;
 }
 
 /* Of a dead access: its base, or for a COPY its source, since the destination cannot be null. */
@@ -79,22 +80,20 @@ static IrInst *faulting_input(const IrInst *inst)
     return may_fault ? inst->inputs[inst->input_count - 1] : NULL;
 }
 
-static void mark_effects(Marker *marker, IrBlock *block)
+static void mark_effect(Marker *marker, IrInst *inst)
 {
-    IR_EACH_INST(block, inst) {
-        if (!is_optional(inst)) {
-            Waiting **queue = queue_of(marker, inst);
-            if (!queue) {
-                mark(marker, inst);
-                continue;
-            }
-            Waiting *waiting = ARENA_NEW(&marker->opt->scratch, Waiting);
-            *waiting = (Waiting){*queue, inst};
-            *queue = waiting;
+    if (!is_optional(inst)) {
+        Waiting **queue = queue_of(marker, inst);
+        if (!queue) {
+            mark(marker, inst);
+            return;
         }
-        if (faulting_input(inst))
-            mark(marker, faulting_input(inst));
+        Waiting *waiting = ARENA_NEW(&marker->opt->scratch, Waiting);
+        *waiting = (Waiting){*queue, inst};
+        *queue = waiting;
     }
+    if (faulting_input(inst))
+        mark(marker, faulting_input(inst));
 }
 
 static void mark_writes(Marker *marker, const Waiting *waiting)
@@ -127,19 +126,37 @@ static void mark_needs(Marker *marker, IrInst *inst)
     }
 }
 
-static void sweep(const Marker *marker)
+/* An effect's needs are followed at once, while they are still in the processor's cache. */
+static void mark_block(Marker *marker, IrBlock *block)
+{
+    IR_EACH_INST(block, inst) {
+        mark_effect(marker, inst);
+        while (marker->work_count > 0)
+            mark_needs(marker, marker->work[--marker->work_count]);
+    }
+}
+
+/* What stays gets dense ids, so that the tables of later passes are small. */
+static void sweep_instructions(const Marker *marker)
 {
     IrFunction *function = marker->opt->function;
+    function->inst_count = 0;
     IR_EACH_BLOCK(function, block) {
         IR_EACH_INST(block, inst) {
-            if (marker->is_live[inst->id])
-                continue;
-            if (faulting_input(inst))
-                ir_rewrite(function, inst, IR_NULL_CHECK, faulting_input(inst), NULL)->type = TY_VOID;
-            else
+            if (!marker->is_live[inst->id] && !faulting_input(inst)) {
                 ir_remove(inst);
+                continue;
+            }
+            if (!marker->is_live[inst->id])
+                ir_rewrite(function, inst, IR_NULL_CHECK, faulting_input(inst), NULL)->type = TY_VOID;
+            inst->id = function->inst_count++;
         }
     }
+}
+
+static void sweep_locals(const Marker *marker)
+{
+    IrFunction *function = marker->opt->function;
     uint32_t count = 0;
     VECTOR_EACH(at, &function->locals) {
         IrLocal *local = *at;
@@ -149,15 +166,6 @@ static void sweep(const Marker *marker)
         }
     }
     function->locals.count = count;
-}
-
-/* Keeps the ids dense, so that the tables of later passes are small. */
-static void renumber(IrFunction *function)
-{
-    function->inst_count = 0;
-    IR_EACH_BLOCK(function, block)
-        IR_EACH_INST(block, inst)
-            inst->id = function->inst_count++;
 }
 
 bool opt_remove_dead_code(Optimizer *opt)
@@ -173,10 +181,8 @@ bool opt_remove_dead_code(Optimizer *opt)
         .work = OPT_ARRAY(opt, IrInst *, function->inst_count),
     };
     IR_EACH_BLOCK(function, block)
-        mark_effects(&marker, block);
-    while (marker.work_count > 0)
-        mark_needs(&marker, marker.work[--marker.work_count]);
-    sweep(&marker);
-    renumber(function);
+        mark_block(&marker, block);
+    sweep_instructions(&marker);
+    sweep_locals(&marker);
     return true;
 }

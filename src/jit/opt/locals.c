@@ -67,6 +67,7 @@ static void note_address(LocalUse *uses, const IrInst *inst, unsigned position)
     }
     bool writes = inst->op == IR_ZERO || (inst->op == IR_COPY && position == 0);
     note_access(use, inst, writes);
+    use->is_moved = true;
     use->is_copied |= inst->op == IR_COPY && !writes;
     use->is_irregular |=
         inst->op == IR_ZERO ? !can_split_zero(local, start, start + moved->size) : !can_split_copy(local, start, moved);
@@ -120,15 +121,18 @@ static bool promote_once(Optimizer *opt)
     uint32_t count = opt->function->locals.count;
     bool *is_chosen = OPT_ARRAY(opt, bool, count);
     bool has_any = false;
+    bool has_moves = false;
     VECTOR_EACH(local, &opt->function->locals) {
         is_chosen[(*local)->id] = is_worth_splitting(*local, &uses[(*local)->id]);
         has_any |= is_chosen[(*local)->id];
+        has_moves |= is_chosen[(*local)->id] && uses[(*local)->id].is_moved;
     }
     IR_EACH_BLOCK(opt->function, block)
         has_any &= block->predecessors.count < IR_MANY;
     if (!has_any)
         return false;
-    opt_split_blocks(opt, is_chosen, count);
+    if (has_moves)
+        opt_split_blocks(opt, is_chosen, count);
     bool has_progress = opt_build_ssa(opt, is_chosen, count);
     opt_fold(opt);
     opt_remove_dead_code(opt);

@@ -9,6 +9,7 @@ typedef struct LocalUse {
     bool is_loaded;    /* by LOAD_LOCAL */
     bool is_stored;    /* by STORE_LOCAL */
     bool is_copied;    /* it is the source of a COPY */
+    bool is_moved;     /* as a whole or in part, by a COPY, a ZERO or a call */
     bool is_written_in_filter;
     bool is_used_outside_filter;
     uint32_t read_count;

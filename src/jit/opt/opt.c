@@ -41,9 +41,11 @@ typedef struct Step {
 } Step;
 
 static const Step pipeline[] = {
+    {PASS_PACK, 0},
     {PASS_UNPOLL, 0},
     {PASS_CLEANUP, 0},
     {PASS_PROMOTE, 0},
+    {PASS_PACK, 0},
     {PASS_THREAD, 0},
     {PASS_NUMBER, 0},
     /* Numbering has removed dead paths and forwarded addresses, which frees more locals and settles more branches. */

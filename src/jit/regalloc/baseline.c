@@ -23,7 +23,7 @@ static bool needs_code(const IrInst *inst, const IrInst **last_users)
 /* Until a value is defined, its location is the register that its last user would like. */
 static void find_last_uses(Codegen *gen, const IrBlock *block, const IrInst **last_users)
 {
-    for (const IrInst *inst = block->last; inst; inst = inst->previous) {
+    IR_EACH_INST_REVERSE(block, inst) {
         if (!inst->input_count || !needs_code(inst, last_users))
             continue;
         bool has_preferences = ir_op_info[inst->op].effects & FX_CALL;
@@ -164,7 +164,7 @@ static void emit_instruction(Allocator *allocator, const IrInst *inst)
 
 static void emit_block(Allocator *allocator, const IrBlock *block)
 {
-    for (const IrInst *inst = block->first; inst; inst = inst->next) {
+    IR_EACH_INST(block, inst) {
         if (is_rematerialized(inst)) {
             allocator->gen->locations[inst->id] = LOCATION_FOLDED;
         } else if (is_arrival(inst)) {

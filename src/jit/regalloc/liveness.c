@@ -37,7 +37,7 @@ static void list_steps(Plan *plan, const IrBlock *block, uint32_t order)
 {
     BlockPlan *planned = block_plan(plan, block);
     uint32_t count = 0;
-    for (const IrInst *inst = block->first; inst; inst = inst->next) {
+    IR_EACH_INST(block, inst) {
         plan->values[inst->id] = (Value){.inst = inst, .next_use = NEVER, .reg = IN_SLOT, .hint = LOCATION_FOLDED};
         count += !plan->folded[inst->id];
     }
@@ -45,7 +45,7 @@ static void list_steps(Plan *plan, const IrBlock *block, uint32_t order)
     planned->order = order;
     planned->is_stale = true;
     planned->steps = ARENA_ARRAY(plan->arena, Step, count);
-    for (const IrInst *inst = block->first; inst; inst = inst->next) {
+    IR_EACH_INST(block, inst) {
         if (!plan->folded[inst->id])
             add_step(plan, planned, inst);
     }

@@ -39,6 +39,37 @@ static void a_huge_arena_gives_zeroed_separate_blocks(MAYBE_UNUSED void **state)
     }
 }
 
+static int chunk_count;
+
+static void *acquire_counted(MAYBE_UNUSED const ArenaSource *source, size_t size)
+{
+    chunk_count++;
+    return calloc(1, size);
+}
+
+static void release_counted(void *chunk, MAYBE_UNUSED size_t size)
+{
+    chunk_count--;
+    free(chunk);
+}
+
+static void a_nested_arena_closes_early_or_with_the_outer_one(MAYBE_UNUSED void **state)
+{
+    static const ArenaSource counted = {.acquire = acquire_counted, .release = release_counted};
+    Arena outer = arena_open_from(&counted);
+    Arena *early = arena_open_nested(&outer);
+    Arena *late = arena_open_nested(&outer);
+    const char *kept = arena_string(late, "kept");
+    arena_string(early, "dropped");
+    assert_int_equal(chunk_count, 3);
+    arena_close(early);
+    assert_int_equal(chunk_count, 2);
+    assert_string_equal(kept, "kept");
+    arena_string(early, "again");
+    arena_close(&outer);
+    assert_int_equal(chunk_count, 0);
+}
+
 static void vectors_keep_their_items_as_they_grow(MAYBE_UNUSED void **state)
 {
     Arena arena = arena_open();
@@ -100,6 +131,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(recycled_arenas_give_zeroed_separate_blocks),
         cmocka_unit_test(a_huge_arena_gives_zeroed_separate_blocks),
+        cmocka_unit_test(a_nested_arena_closes_early_or_with_the_outer_one),
         cmocka_unit_test(vectors_keep_their_items_as_they_grow),
         cmocka_unit_test(putting_a_key_again_replaces_its_value),
         cmocka_unit_test(a_map_with_colliding_hashes_agrees_with_an_array),

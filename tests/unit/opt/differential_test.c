@@ -73,6 +73,25 @@ static void optimized_functions_behave_the_same(void **state)
     assert_true(returned >= seed_count / 2 * RUNS / 4);
 }
 
+/* Stress packs a function of any size. */
+static void packed_functions_behave_the_same(void **state)
+{
+    (void)state;
+    for (uint64_t seed = first_seed; seed < first_seed + seed_count / 5; seed++) {
+        Arena arena = arena_open();
+        const char *text = random_function(&arena, seed);
+        IrFunction *function = parse(&arena, text);
+        function->stress = seed;
+        Error err;
+        if (!opt_run_passes(function, "pack,promote,pack", &err))
+            fail_msg("%s", err.message);
+        for (uint32_t i = 0; i < function->blocks.count; i++)
+            assert_ptr_equal(function->blocks.items[i], function->blocks.items[0] + i);
+        compare(parse(&arena, text), function, seed);
+        arena_close(&arena);
+    }
+}
+
 static void listings_survive_a_round_trip(void **state)
 {
     (void)state;
@@ -119,6 +138,7 @@ int main(int argc, char **argv)
     }
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(optimized_functions_behave_the_same),
+        cmocka_unit_test(packed_functions_behave_the_same),
         cmocka_unit_test(listings_survive_a_round_trip),
         cmocka_unit_test(division_by_any_constant_is_exact),
     };

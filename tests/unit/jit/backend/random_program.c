@@ -220,8 +220,8 @@ static void open_author(Author *author, Arena *arena, Tier tier)
 {
     static const IrShape small_buffer = {.size = WORLD_BUFFER_SIZE, .alignment = 8};
     static const IrShape large_buffer = {.size = 9000, .alignment = 16};
-    author->function = ARENA_NEW(arena, IrFunction);
-    *author->function = (IrFunction){.arena = arena, .tier = tier};
+    author->function = ir_new_function(arena);
+    author->function->tier = tier;
     author->call_rarity = 3 + author_choose(author, 2) * 40;
     author->risk_rarity = 10 + author_choose(author, 3) * 300;
     author->variable_count =
