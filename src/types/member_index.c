@@ -5,8 +5,11 @@
 /* Bounds the recursion, and the walk of an argument such as Pair<T, T>, which doubles at each level. */
 enum { MOST_HASHED_TYPES = 1024 };
 
+/* A stranger in a bucket costs its row, name and signature, each a cache miss in a type this large. */
+enum { BUCKETS_PER_MEMBER = 4 };
+
 typedef struct MemberIndex {
-    uint32_t count;   /* of members, and of buckets. Zero if some member has no hash */
+    uint32_t count;   /* of members. Zero if some member has no hash */
     uint32_t *starts; /* of each bucket in `positions`, and then the end */
     uint32_t *positions;
 } MemberIndex;
@@ -126,12 +129,17 @@ static void add_signature(Hasher *hasher)
     }
 }
 
-static bool find_bucket(const MemberKey *key, uint32_t bucket_count, uint32_t *bucket)
+static uint32_t bucket_count(uint32_t member_count)
+{
+    return BUCKETS_PER_MEMBER * member_count;
+}
+
+static bool find_bucket(const MemberKey *key, uint32_t member_count, uint32_t *bucket)
 {
     Hasher hasher = {&key->signature, blob_reader(key->signature.blob), hash_string(key->name), 0};
     if (key->signature.module)
         add_signature(&hasher);
-    *bucket = (uint32_t)hasher.hash % bucket_count;
+    *bucket = (uint32_t)hasher.hash % bucket_count(member_count);
     return !hasher.reader.failed;
 }
 
@@ -149,7 +157,7 @@ static void sort_into_buckets(MemberIndex *index, const uint32_t *buckets)
 {
     for (uint32_t position = 0; position < index->count; position++)
         index->starts[buckets[position]]++;
-    for (uint32_t bucket = 0; bucket < index->count; bucket++)
+    for (uint32_t bucket = 0; bucket < bucket_count(index->count); bucket++)
         index->starts[bucket + 1] += index->starts[bucket];
     for (uint32_t position = index->count; position-- > 0;)
         index->positions[--index->starts[buckets[position]]] = position;
@@ -163,7 +171,7 @@ static MemberIndex *build_index(const MemberList *list)
     uint32_t *buckets = ARENA_ARRAY(&scratch, uint32_t, list->count);
     if (find_buckets(list, buckets)) {
         index->count = list->count;
-        index->starts = LOADER_ARRAY(loader, uint32_t, list->count + 1);
+        index->starts = LOADER_ARRAY(loader, uint32_t, bucket_count(list->count) + 1);
         index->positions = LOADER_ARRAY(loader, uint32_t, list->count);
         sort_into_buckets(index, buckets);
     }

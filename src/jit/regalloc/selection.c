@@ -4,13 +4,15 @@
 #include "jit/switches.h"
 
 /* A vector constant is read from memory by each user, unless it was made before a loop that uses it. */
-static void keep_loop_constants(const Selection *selection, const IrInst *user)
+static void keep_loop_constants(const Selection *selection, const IrBlock *block)
 {
-    for (uint32_t i = 0; i < user->input_count; i++) {
-        const IrInst *input = user->inputs[i];
-        if (input->op == IR_VECTOR_CONST && user->op != IR_PHI && user->block->loop_depth > input->block->loop_depth &&
-            user->block->frequency > input->block->frequency)
-            selection->folded[input->id] = false;
+    IR_EACH_INST(block, user) {
+        for (uint32_t i = 0; user->op != IR_PHI && i < user->input_count; i++) {
+            const IrInst *input = user->inputs[i];
+            if (input->op == IR_VECTOR_CONST && block->loop_depth > input->block->loop_depth &&
+                block->frequency > input->block->frequency)
+                selection->folded[input->id] = false;
+        }
     }
 }
 
@@ -36,8 +38,8 @@ Selection selection_open(Codegen *gen)
         IR_EACH_INST(block, inst)
             survey(&selection, gen, inst);
     IR_EACH_BLOCK(function, block)
-        IR_EACH_INST(block, inst)
-            keep_loop_constants(&selection, inst);
+        if (block->loop_depth > 0)
+            keep_loop_constants(&selection, block);
     return selection;
 }
 
