@@ -12,7 +12,7 @@
 enum {
     CHUNK_SIZE = (IS_SANITIZED ? 8 : 64) * 1024, /* without spares, each brief arena zeroes and poisons a chunk */
     HUGE_CHUNK_SIZE = 2 * 1024 * 1024,
-    LEAST_HUGE_ARENA = 2 * HUGE_CHUNK_SIZE, /* past it, page faults and TLB misses are a third of what an arena costs */
+    LEAST_HUGE_ARENA = 2 * HUGE_CHUNK_SIZE, /* huge pages spare faults and TLB misses, and now waste at most a third */
     WASTE_FRACTION = 4, /* a chunk with more room than this is not abandoned for a block that does not fit */
     SPARE_CHUNK_LIMIT = IS_SANITIZED ? 0 : 64, /* the sanitizer must see what is freed */
 };

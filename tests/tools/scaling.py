@@ -4,11 +4,11 @@ The cost at size one is taken off both, so that what is fixed flatters no factor
 
 import argparse
 import re
-import statistics
 import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 import sdk
 
@@ -21,23 +21,28 @@ UNITS = ("ms", "MiB")
 @dataclass(frozen=True)
 class Growth:
     unit: str
-    small: float
     large: float
-
-    @property
-    def factor(self) -> float:
-        """Zero where the smaller cost is less than a unit, and so mostly noise."""
-        return self.large / self.small if self.small >= 1 else 0
+    factor: float  # zero where the smaller cost is less than a unit, and so mostly noise
 
     def __str__(self) -> str:
         return f"{self.large:,.0f} {self.unit}" + (f", {self.factor:.1f}×" if self.factor else "")
+
+
+def growth(unit: str, rounds: list[list[float]]) -> Growth:
+    """Each round has the cost at size one, at the usual size and at the larger. They ran one after another, so a busy
+    spell on the machine slows all three. The least times would not do: a brief run finds a quiet moment more easily."""
+    fixed = median(costs[0] for costs in rounds)
+    pairs = [(small - fixed, large - fixed) for _, small, large in rounds]
+    is_measurable = median(small for small, _ in pairs) >= 1
+    factor = median(large / small for small, large in pairs) if is_measurable else 0
+    return Growth(unit, median(large for _, large in pairs), factor)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pattern", nargs="?", default="", help="of the shapes to measure")
     parser.add_argument("--build", type=Path, default=TESTS.parent / "build")
-    parser.add_argument("--runs", type=int, default=11, help="of which the median counts")
+    parser.add_argument("--runs", type=int, default=11, help="of each size; the median counts")
     parser.add_argument("--most", type=float, help="fail if a cost grows by more than this factor")
     options = parser.parse_args()
     folder = options.build.resolve() / "scaling"
@@ -59,11 +64,8 @@ def main() -> None:
         return int(time) / 1000, int(memory) / 1024
 
     def growths(shape: str, usual: int, tier: str) -> list[Growth]:
-        """The sizes take turns, so that a busy spell on the machine slows all three. The least time would not do:
-        a brief run finds a quiet moment far more easily than a long one."""
         rounds = [[cost(shape, size, tier) for size in (1, usual, FACTOR * usual)] for _ in range(options.runs)]
-        costs = ([statistics.median(column) for column in zip(*runs)] for runs in zip(*rounds))
-        return [Growth(unit, small - fixed, large - fixed) for unit, fixed, small, large in zip(UNITS, *costs)]
+        return [growth(unit, [[run[index] for run in runs] for runs in rounds]) for index, unit in enumerate(UNITS)]
 
     print("| Shape | Sizes | Baseline time | Baseline memory | Optimized time | Optimized memory |")
     print("| --- " * 6 + "|")

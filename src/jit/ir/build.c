@@ -48,7 +48,7 @@ IrInst *ir_clone(IrFunction *function, const IrInst *inst)
     copy->offset = inst->offset;
     copy->il_offset = inst->il_offset;
     copy->inline_frame = inst->inline_frame;
-    copy->integer = inst->integer;
+    copy->integer = inst->op == IR_PHI ? 0 : inst->integer; /* the copy has no room to spare */
     for (uint32_t i = 0; i < inst->input_count; i++)
         copy->inputs[i] = inst->inputs[i];
     return copy;

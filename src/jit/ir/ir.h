@@ -276,7 +276,7 @@ typedef struct IrFunction {
          block##_at++)
 
 /* Instructions mostly lie in their order in memory. A walk along the list learns each address too late for the
- * processor to fetch it in time, so it asks for what lies a dozen instructions on, which is two lines a step. */
+ * processor to fetch it in time, so it asks for what lies a dozen instructions on. A step is longer than one line. */
 static inline void ir_read_ahead(const IrInst *inst, int direction)
 {
     enum { DISTANCE = 1024, LINE_SIZE = 64 };

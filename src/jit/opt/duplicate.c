@@ -71,8 +71,6 @@ static void copy_insts(Duplicator *duplicator, const IrBlock *block, int entry)
             continue;
         }
         IrInst *twin = ir_clone(duplicator->opt->function, inst);
-        if (inst->op == IR_PHI)
-            twin->integer = 0; /* it has no spare capacity */
         duplicator->copies[inst->id] = twin;
         ir_insert(copy, NULL, twin);
     }

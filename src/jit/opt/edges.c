@@ -28,7 +28,6 @@ void opt_add_predecessor(Optimizer *opt, IrBlock *block, IrBlock *predecessor, u
     uint32_t count = block->predecessors.count;
     VECTOR_PUSH(opt->function->arena, &block->predecessors, predecessor);
     IR_EACH_PHI(block, phi) {
-        /* A phi that has grown keeps its capacity in `integer`. */
         ASSERT(count < IR_MANY);
         if (count >= phi->integer) {
             phi->integer = MIN(2 * count + 1, IR_MANY);

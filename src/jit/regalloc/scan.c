@@ -151,7 +151,7 @@ static void displace(Scan *scan, Value *value, RegisterSet unusable)
         evict(scan, value);
 }
 
-/* `unusable` are those, and the registers that the instruction has yet to read. */
+/* What it displaces must also keep out of `dying`, which the instruction has yet to read. */
 static void clear_destroyed(Scan *scan, RegisterSet destroyed, RegisterSet dying)
 {
     for (RegisterSet rest = scan->state->occupied & destroyed; rest; rest &= rest - 1)

@@ -73,7 +73,7 @@ static void optimized_functions_behave_the_same(void **state)
     assert_true(returned >= seed_count / 2 * RUNS / 4);
 }
 
-/* Stress packs a function of any size. */
+/* Stress packs a function of any size. Threading makes phis grow, before the move and after it. */
 static void packed_functions_behave_the_same(void **state)
 {
     (void)state;
@@ -83,10 +83,12 @@ static void packed_functions_behave_the_same(void **state)
         IrFunction *function = parse(&arena, text);
         function->stress = seed;
         Error err;
-        if (!opt_run_passes(function, "pack,promote,pack", &err))
+        if (!opt_run_passes(function, "pack,promote,thread,pack", &err))
             fail_msg("%s", err.message);
         for (uint32_t i = 0; i < function->blocks.count; i++)
             assert_ptr_equal(function->blocks.items[i], function->blocks.items[0] + i);
+        if (!opt_run(function, true, &err))
+            fail_msg("%s", err.message);
         compare(parse(&arena, text), function, seed);
         arena_close(&arena);
     }
