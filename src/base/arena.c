@@ -64,10 +64,21 @@ static void *map_huge_chunk(void)
     return wide + lead;
 }
 
+/* The kernel gives huge pages to the aligned ranges that lie inside the block. */
+static void *take_from_malloc(size_t size)
+{
+    uint8_t *memory = calloc(1, size);
+    if (memory && size > HUGE_CHUNK_SIZE) {
+        size_t lead = align_up((uintptr_t)memory, HUGE_CHUNK_SIZE) - (uintptr_t)memory;
+        madvise(memory + lead, (size - lead) / HUGE_CHUNK_SIZE * HUGE_CHUNK_SIZE, MADV_HUGEPAGE);
+    }
+    return memory;
+}
+
 static void *take_zeroed(size_t size)
 {
     if (!is_mapped(size))
-        return calloc(1, size);
+        return take_from_malloc(size);
     return size == HUGE_CHUNK_SIZE ? map_huge_chunk() : map(size);
 }
 

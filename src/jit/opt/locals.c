@@ -73,6 +73,12 @@ static void note_address(LocalUse *uses, const IrInst *inst, unsigned position)
         inst->op == IR_ZERO ? !can_split_zero(local, start, start + moved->size) : !can_split_copy(local, start, moved);
 }
 
+static void note_load(LocalUse *use, const IrBlock *block)
+{
+    use->is_loaded = true;
+    use->has_inner_load |= !(block->flags & (BLOCK_HANDLER_ENTRY | BLOCK_FILTER_ENTRY)) || use->last_storer == block;
+}
+
 static void survey_inst(LocalUse *uses, const IrInst *inst)
 {
     for (unsigned i = 0; i < inst->input_count; i++)
@@ -82,8 +88,10 @@ static void survey_inst(LocalUse *uses, const IrInst *inst)
         return;
     LocalUse *use = &uses[inst->local->id];
     note_access(use, inst, inst->op == IR_STORE_LOCAL);
-    use->is_loaded |= inst->op == IR_LOAD_LOCAL;
-    use->is_stored |= inst->op == IR_STORE_LOCAL;
+    if (inst->op == IR_LOAD_LOCAL)
+        note_load(use, inst->block);
+    else
+        use->last_storer = inst->block;
     use->is_irregular |= opt_find_piece(inst->local->shape, inst->offset, inst->access) < 0;
 }
 
@@ -110,8 +118,11 @@ static bool is_worth_splitting(const IrLocal *local, const LocalUse *use)
 {
     if (use->is_exposed || use->is_irregular)
         return false;
+    /* Promotion leaves a scalar that a handler needs just so: stored as before, and loaded where the handler starts. */
+    if (local->shape->piece_count == 1 && !use->is_moved && !use->has_inner_load)
+        return false;
     return use->is_loaded ||
-           (use->is_copied && (use->is_stored || local->shape->piece_count <= IR_MAX_REGISTER_PIECES));
+           (use->is_copied && (use->last_storer || local->shape->piece_count <= IR_MAX_REGISTER_PIECES));
 }
 
 static bool promote_once(Optimizer *opt)

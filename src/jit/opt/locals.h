@@ -7,12 +7,13 @@ typedef struct LocalUse {
     bool is_exposed;   /* something other than the accesses that name it may read or write it */
     bool is_irregular; /* an access does not lie within one piece */
     bool is_loaded;    /* by LOAD_LOCAL */
-    bool is_stored;    /* by STORE_LOCAL */
     bool is_copied;    /* it is the source of a COPY */
     bool is_moved;     /* as a whole or in part, by a COPY, a ZERO or a call */
     bool is_written_in_filter;
     bool is_used_outside_filter;
+    bool has_inner_load; /* other than of the value that it has on entry to a handler or filter */
     uint32_t read_count;
+    const IrBlock *last_storer; /* the last block that has a STORE_LOCAL, or null */
 } LocalUse;
 
 /* By local id. */
