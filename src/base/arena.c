@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum {
     CHUNK_SIZE = (IS_SANITIZED ? 8 : 64) * 1024, /* without spares, each brief arena zeroes and poisons a chunk */
@@ -41,7 +42,7 @@ static pthread_key_t thread_exit_key;
 /* Many arenas use a page or two of their chunk, and calloc would touch all of it. */
 static bool is_mapped(size_t size)
 {
-    return (size == CHUNK_SIZE || size == HUGE_CHUNK_SIZE) && !IS_SANITIZED;
+    return (size == CHUNK_SIZE || size >= HUGE_CHUNK_SIZE) && !IS_SANITIZED;
 }
 
 static void *map(size_t size)
@@ -50,36 +51,27 @@ static void *map(size_t size)
     return memory == MAP_FAILED ? NULL : memory;
 }
 
-/* The kernel gives a huge page only to an aligned range. */
-static void *map_huge_chunk(void)
+/* The kernel gives a huge page only to an aligned range, so a part at the end may have small ones. */
+static void *map_huge(size_t size)
 {
-    uint8_t *wide = map(2 * (size_t)HUGE_CHUNK_SIZE);
+    size_t span = align_up(size, HUGE_CHUNK_SIZE);
+    uint8_t *wide = map(span + HUGE_CHUNK_SIZE);
     if (!wide)
         return NULL;
     size_t lead = align_up((uintptr_t)wide, HUGE_CHUNK_SIZE) - (uintptr_t)wide;
+    size_t kept = align_up(size, (size_t)sysconf(_SC_PAGESIZE));
     if (lead)
         munmap(wide, lead);
-    munmap(wide + lead + HUGE_CHUNK_SIZE, HUGE_CHUNK_SIZE - lead);
-    madvise(wide + lead, HUGE_CHUNK_SIZE, MADV_HUGEPAGE);
+    munmap(wide + lead + kept, span + HUGE_CHUNK_SIZE - lead - kept);
+    madvise(wide + lead, size, MADV_HUGEPAGE);
     return wide + lead;
-}
-
-/* The kernel gives huge pages to the aligned ranges that lie inside the block. */
-static void *take_from_malloc(size_t size)
-{
-    uint8_t *memory = calloc(1, size);
-    if (memory && size > HUGE_CHUNK_SIZE) {
-        size_t lead = align_up((uintptr_t)memory, HUGE_CHUNK_SIZE) - (uintptr_t)memory;
-        madvise(memory + lead, (size - lead) / HUGE_CHUNK_SIZE * HUGE_CHUNK_SIZE, MADV_HUGEPAGE);
-    }
-    return memory;
 }
 
 static void *take_zeroed(size_t size)
 {
     if (!is_mapped(size))
-        return take_from_malloc(size);
-    return size == HUGE_CHUNK_SIZE ? map_huge_chunk() : map(size);
+        return calloc(1, size);
+    return size == CHUNK_SIZE ? map(size) : map_huge(size);
 }
 
 static void give_back(ArenaChunk *chunk)
@@ -211,7 +203,8 @@ static size_t next_chunk_size(const Arena *arena)
 void *arena_allocate_slow(Arena *arena, size_t size)
 {
     size_t chunk_size = next_chunk_size(arena);
-    /* A large block stays out of huge chunks, where even the part of it that is never touched would take memory. */
+    /* A large block stays out of huge chunks, where even the part of it that is never touched would take memory. Only
+     * one that fills huge pages by itself gets them. */
     size_t usual_size = MIN(chunk_size, (size_t)CHUNK_SIZE);
     bool is_large = size > usual_size - sizeof(ArenaChunk);
     bool has_room_worth_keeping = (size_t)(arena->end - arena->next) > usual_size / WASTE_FRACTION;

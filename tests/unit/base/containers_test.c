@@ -39,6 +39,19 @@ static void a_huge_arena_gives_zeroed_separate_blocks(MAYBE_UNUSED void **state)
     }
 }
 
+static void huge_blocks_are_zeroed_to_their_ends(MAYBE_UNUSED void **state)
+{
+    enum { HUGE_PAGE = 2 * 1024 * 1024 };
+    static const size_t sizes[] = {HUGE_PAGE - 32, HUGE_PAGE - 24, HUGE_PAGE, HUGE_PAGE + 4096, 2 * HUGE_PAGE + 8};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        Arena arena = arena_open();
+        uint8_t *block = arena_allocate(&arena, sizes[i]);
+        assert_true(block[0] == 0 && memcmp(block, block + 1, sizes[i] - 1) == 0);
+        memset(block, 0xFF, sizes[i]);
+        arena_close(&arena);
+    }
+}
+
 static int chunk_count;
 
 static void *acquire_counted(MAYBE_UNUSED const ArenaSource *source, size_t size)
@@ -131,6 +144,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(recycled_arenas_give_zeroed_separate_blocks),
         cmocka_unit_test(a_huge_arena_gives_zeroed_separate_blocks),
+        cmocka_unit_test(huge_blocks_are_zeroed_to_their_ends),
         cmocka_unit_test(a_nested_arena_closes_early_or_with_the_outer_one),
         cmocka_unit_test(vectors_keep_their_items_as_they_grow),
         cmocka_unit_test(putting_a_key_again_replaces_its_value),
