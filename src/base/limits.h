@@ -16,6 +16,7 @@ enum {
     FIELD_BYTES_LIMIT   = 1 << 27,  /* bytes of one type's instance fields, or of its statics */
     IL_SIZE_LIMIT       = 16 << 20, /* bytes of IL in one method */
     CLAUSE_DEPTH_LIMIT  = 8192,     /* exception clauses around one instruction */
+    CALL_WORD_LIMIT     = 1024,     /* parameters of a method that the runtime calls: an attribute's constructor */
     JSON_DEPTH_LIMIT    = 64,       /* arrays and objects within one another in a configuration file */
     TEXT_FILE_LIMIT     = 64 << 20, /* bytes of a configuration file */
 };

@@ -209,13 +209,27 @@ static bool agrees_on_this(const Method *method, const Signature *signature, Err
                      has_this ? "static" : "not static", has_this ? "a" : "no");
 }
 
+/* The runtime calls these itself, with no type arguments and no room for a result. */
+static bool suits_constructor(const Method *method, const Signature *signature, Error *err)
+{
+    bool is_for_class = method_is_class_constructor(method);
+    if (!method->token || !(is_for_class || method_is_constructor(method)))
+        return true;
+    bool is_plain = signature->return_type->element == ELEMENT_VOID && !signature->generic_count &&
+                    !method->argument_count && method_is_static(method) == is_for_class &&
+                    !(is_for_class && signature->parameter_count);
+    return is_plain ||
+           error_set(err, ERR_BAD_IMAGE, "The method '%s' of '%s' has a signature that no %s may have.", method->name,
+                     method->owner->definition->name, is_for_class ? "class constructor" : "constructor");
+}
+
 const Signature *method_signature_slow(Method *method, Error *err)
 {
     Arena scratch = arena_open();
     SignatureScope scope = {.module = method->module, .generics = method_context(method)};
     const Signature *signature = method->token ? signature_decode(&scope, method_signature_blob(method), &scratch, err)
                                                : array_method_signature(method, &scratch, err);
-    if (signature && !agrees_on_this(method, signature, err))
+    if (signature && !(agrees_on_this(method, signature, err) && suits_constructor(method, signature, err)))
         signature = NULL;
     if (signature) {
         signature = signature_copy(method->loader, signature);

@@ -146,7 +146,8 @@ Method *type_class_constructor(Type *type)
 
 Method *type_default_constructor(Type *type)
 {
-    return type->shape ? type_find_method(type, ".ctor", 0) : NULL;
+    Method *method = type->shape ? type_find_method(type, ".ctor", 0) : NULL;
+    return method && method_is_constructor(method) ? method : NULL;
 }
 
 bool type_constraints(Type *parameter, const GenericContext *context, Arena *arena, TypeList *constraints, Error *err)

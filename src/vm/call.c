@@ -2,12 +2,11 @@
 
 #include <errno.h>
 
+#include "base/limits.h"
 #include "os/signals.h"
 #include "vm/cells.h"
 #include "vm/exceptions.h"
 #include "vm/stubs.h"
-
-enum { STACK_WORD_LIMIT = 24 };
 
 static void enter_boundary(Thread *self, Boundary *boundary, BoundaryKind kind)
 {
@@ -98,7 +97,6 @@ bool vm_call_cell(Cell *cell, const uintptr_t *arguments, unsigned count, uintpt
 
 typedef struct WordCall {
     RawCall raw;
-    uintptr_t stack[STACK_WORD_LIMIT];
     bool returns_float;
 } WordCall;
 
@@ -107,12 +105,20 @@ static bool is_float(const Type *type)
     return type->storage == STORAGE_R4 || type->storage == STORAGE_R8;
 }
 
-static bool lay_out_call(WordCall *call, Method *method, const uintptr_t *arguments, Error *err)
+static const Signature *callable_signature(Method *method, Error *err)
 {
     const Signature *signature = vm_call_prepare(method, err) ? method_signature(method, err) : NULL;
-    if (!signature)
-        return false;
-    call->raw = (RawCall){.stack_arguments = call->stack};
+    if (!signature || signature->parameter_count <= CALL_WORD_LIMIT)
+        return signature;
+    error_set(err, ERR_NOT_SUPPORTED, "The runtime cannot call '%s' of '%s', which has more than %d parameters.",
+              method->name, method->owner->definition->name, CALL_WORD_LIMIT);
+    return NULL;
+}
+
+/* `stack` has a word for each parameter. */
+static void lay_out_call(WordCall *call, const Signature *signature, const uintptr_t *arguments, uintptr_t *stack)
+{
+    call->raw = (RawCall){.stack_arguments = stack};
     call->returns_float = is_float(signature->return_type);
     unsigned general_count = 0;
     unsigned float_count = 0;
@@ -126,12 +132,10 @@ static bool lay_out_call(WordCall *call, Method *method, const uintptr_t *argume
         } else if (!wants_float && general_count < ARGUMENT_REGISTER_COUNT) {
             call->raw.general[general_count++] = arguments[i];
         } else {
-            ASSERT(stack_count < STACK_WORD_LIMIT);
-            call->stack[stack_count++] = arguments[i];
+            stack[stack_count++] = arguments[i];
         }
     }
-    call->raw.stack_size = stack_count * sizeof call->stack[0];
-    return true;
+    call->raw.stack_size = stack_count * sizeof *stack;
 }
 
 static void take_result(const WordCall *call, uintptr_t *result)
@@ -147,8 +151,13 @@ bool vm_call_prepare(Method *method, Error *err)
 
 bool vm_call(Method *method, const uintptr_t *arguments, uintptr_t *result, Error *err)
 {
+    const Signature *signature = callable_signature(method, err);
+    if (!signature)
+        return false;
     WordCall call;
-    if (!lay_out_call(&call, method, arguments, err) || !vm_call_raw(method_cell(method), &call.raw, err))
+    uintptr_t stack[signature->parameter_count + 1];
+    lay_out_call(&call, signature, arguments, stack);
+    if (!vm_call_raw(method_cell(method), &call.raw, err))
         return false;
     take_result(&call, result);
     return true;
@@ -156,11 +165,14 @@ bool vm_call(Method *method, const uintptr_t *arguments, uintptr_t *result, Erro
 
 void vm_call_top(Method *method, const uintptr_t *arguments, uintptr_t *result)
 {
-    WordCall call;
     Error err;
     error_clear(&err);
-    if (!lay_out_call(&call, method, arguments, &err))
+    const Signature *signature = callable_signature(method, &err);
+    if (!signature)
         exception_fail_unhandled(thread_self(), &err);
+    WordCall call;
+    uintptr_t stack[signature->parameter_count + 1];
+    lay_out_call(&call, signature, arguments, stack);
     vm_call_raw_top(method_cell(method), &call.raw);
     take_result(&call, result);
 }

@@ -11,8 +11,6 @@
 
 #include "vm/linker_known.def"
 
-enum { MODULE_UNEXAMINED, MODULE_HAS_INITIALIZER, MODULE_INITIALIZED };
-
 /* A thread, as a node of the graph in which deadlocks are sought. */
 typedef struct Runner {
     const struct Initialization *awaited;

@@ -21,6 +21,9 @@ MAY_GC MUST_USE static inline bool class_init(Type *type, Error *err)
     return class_init_slow(type, err);
 }
 
+/* The values of Module.initialization. */
+enum { MODULE_UNEXAMINED, MODULE_HAS_INITIALIZER, MODULE_INITIALIZED };
+
 /* Runs the class constructor of <Module>, if there is one. */
 MAY_GC MUST_USE bool class_init_module(Module *module, Error *err);
 /* Whether that has nothing left to do. Runs no managed code. */

@@ -56,8 +56,11 @@ void fuzz_with_module(Bytes file, void (*use)(Module *module, uint32_t choice))
     ASSERT(loader);
     thread_enter_native(self);
     Assembly *assembly = binder_load_bytes(binder_new_context(loader, 0), file, &err);
-    if (fuzz_succeeded(assembly, &err))
+    if (fuzz_succeeded(assembly, &err)) {
+        /* Its initializer is damaged code too, and must not run. */
+        atomic_store(&assembly->module->initialization, MODULE_INITIALIZED);
         use(assembly->module, fuzz_choice(file));
+    }
     thread_enter_managed(self);
     loader_unpin(loader);
 }

@@ -23,6 +23,7 @@ Limit("nested classes", 1024, depth => Load(Chain(depth + 1, nests: true)));
 Limit("nested clauses", 8192, depth => Clauses(depth, nests: true));
 Limit("catches of one try", 8192, depth => Clauses(depth, nests: false));
 Limit("IL", 16 << 20, Code);
+Limit("parameters of an attribute", 1024, WideAttribute);
 Try(() => Load(Chain(2, inherits: true, isRing: true)));
 Try(() => Load(Chain(2, nests: true, isRing: true)));
 Try(() => Forwarded(2, isRing: true));
@@ -46,6 +47,18 @@ static void Limit(string name, int limit, Func<int, object> attempt)
     {
         Console.WriteLine($"{name}: {error.GetType().Name}, gives the limit: {error.Message.Contains($" {limit}")}");
     }
+}
+
+// The constructor throws unless its last argument arrives.
+static object WideAttribute(int count)
+{
+    var assembly = AssemblyBuilder.DefineDynamicAssembly(new AssemblyName("attributed"), AssemblyBuilderAccess.Run);
+    TypeBuilder type = assembly.DefineDynamicModule("attributed").DefineType("Wide", TypeAttributes.Public, typeof(Attribute));
+    Type[] parameters = [.. Enumerable.Repeat(typeof(int), count)];
+    type.DefineConstructor(MethodAttributes.Public, CallingConventions.Standard, parameters).GetILGenerator()
+        .Write(Ldc_I4_1, Ldarg, (short)count, Ldc_I4, count, Ceq, Div, Pop, Ret);
+    assembly.SetCustomAttribute(new(type.CreateType().GetConstructor(parameters), [.. Enumerable.Range(1, count).Cast<object>()]));
+    return assembly.GetCustomAttributes(false).Single();
 }
 
 static Type Wrap(int depth, Func<Type, Type> wrap) => Enumerable.Range(0, depth).Aggregate(typeof(int), (type, _) => wrap(type));

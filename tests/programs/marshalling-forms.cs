@@ -59,6 +59,7 @@ struct Handles { public Safe Safe; public Critical Critical; }
 
 class Numbering : ICustomMarshaler
 {
+    public static ICustomMarshaler GetInstance<T>(string cookie) => throw new InvalidOperationException(typeof(T).Name);
     public static ICustomMarshaler GetInstance(string cookie) { Console.WriteLine("  instance for " + cookie); return new Numbering(); }
     public nint MarshalManagedToNative(object value) => nint.Parse((string)value);
     public object MarshalNativeToManaged(nint data) => data.ToString();

@@ -51,7 +51,8 @@ static Type *resolve_marshaler(const Request *request, Arena *arena, Error *err)
 static bool is_factory(Method *method)
 {
     Error ignored;
-    const Signature *signature = method_is_static(method) ? method_signature(method, &ignored) : NULL;
+    const Signature *signature =
+        method_is_static(method) && !method->argument_count ? method_signature(method, &ignored) : NULL;
     return signature && signature->parameter_count == 1 && signature->parameters[0] == core_types.string &&
            signature->return_type == known_type(&TYPE_CUSTOM_MARSHALER);
 }
