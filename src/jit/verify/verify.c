@@ -201,6 +201,9 @@ static bool needs_barrier(const IrInst *inst, const IrInst *last_safepoint)
 {
     if (inst->op != IR_STORE || inst->access != TY_REF || ir_is_integer(inst->inputs[0], 0))
         return false;
+    /* IL that passes an object off as a ref struct gives such a store a REF for its base. */
+    if (inst->flags & IR_OFF_HEAP)
+        return false;
     const IrInst *base = inst->inputs[1];
     return base->type == TY_REF && !(base == last_safepoint && is_nursery_allocation(base));
 }
