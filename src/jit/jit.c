@@ -48,8 +48,6 @@ static bool generate(IrFunction *function, Code *code, Text *listing, Error *err
         if (!opt_run(function, options.verify_jit, err))
             return false;
         list_ir(listing, function, "optimized");
-        if (options.verify_jit && !verify_barriers(function, err))
-            return error_note(err, "once optimized,");
     }
     references_lower_pointers(function);
     Journal journal;

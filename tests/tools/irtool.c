@@ -4,6 +4,7 @@
 #include "jit/backend.h"
 #include "jit/ir/text.h"
 #include "jit/opt/opt.h"
+#include "jit/verify/barriers.h"
 #include "jit/verify/verify.h"
 
 #include <stdio.h>
@@ -24,7 +25,7 @@ static const char *read_file(Arena *arena, const char *path)
 
 static bool transform(IrFunction *function, const char *option, Error *err)
 {
-    if (!ir_verify(function, err))
+    if (!ir_verify(function, err) || !verify_barriers(function, err))
         return false;
     if (!option)
         return true;

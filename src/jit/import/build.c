@@ -168,9 +168,15 @@ IrInst *build_load(Importer *im, Place place, IrType access)
     return build_append(im, inst);
 }
 
+/* IL can pass an object off as a ref struct. */
+static bool has_card(Place place)
+{
+    return !place.is_off_heap || (place.base && place.base->type == TY_REF);
+}
+
 void build_barrier(Importer *im, Place place)
 {
-    if (!place.is_off_heap)
+    if (has_card(place))
         build_append(im, new_access(im, IR_BARRIER, TY_VOID, place, 0));
 }
 
@@ -179,7 +185,7 @@ void build_store(Importer *im, Place place, IrType access, IrInst *value)
     place = ready_to_access(im, place, access);
     IrInst *inst = new_access(im, place.local ? IR_STORE_LOCAL : IR_STORE, TY_VOID, place, 1);
     inst->access = access;
-    inst->flags = place.flags | (access == TY_REF && place.is_off_heap && !place.local ? IR_OFF_HEAP : 0);
+    inst->flags = place.flags | (access == TY_REF && !has_card(place) && !place.local ? IR_OFF_HEAP : 0);
     inst->inputs[0] = value;
     build_append(im, inst);
     if (access == TY_REF && !ir_is_integer(value, 0))
@@ -235,7 +241,7 @@ static void mark_cards(Importer *im, Place destination, const IrShape *shape)
 
 void build_copy(Importer *im, Place destination, Place source, const IrShape *shape)
 {
-    uint16_t flags = shape->pointer_count && destination.is_off_heap && !destination.local ? IR_OFF_HEAP : 0;
+    uint16_t flags = shape->pointer_count && !has_card(destination) && !destination.local ? IR_OFF_HEAP : 0;
     IrInst *from = block_operand(im, source, &flags);
     IrInst *inst = new_binary(im, IR_COPY, TY_VOID, block_operand(im, destination, &flags), from);
     inst->flags = flags;

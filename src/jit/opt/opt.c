@@ -2,6 +2,7 @@
 #include "jit/opt/optimizer.h"
 #include "jit/stress.h"
 #include "jit/switches.h"
+#include "jit/verify/barriers.h"
 #include "jit/verify/verify.h"
 
 #include <string.h>
@@ -163,7 +164,8 @@ static bool run_pass(Optimizer *opt, PassId id)
 
 static bool verify_after(const Optimizer *opt, PassId id, Error *err)
 {
-    return ir_verify(opt->function, err) || error_note(err, "after the pass %s", passes[id].name);
+    return (ir_verify(opt->function, err) && verify_barriers(opt->function, err)) ||
+           error_note(err, "after the pass %s", passes[id].name);
 }
 
 static Optimizer open_optimizer(IrFunction *function)

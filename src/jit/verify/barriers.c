@@ -159,10 +159,11 @@ bool verify_barriers(const IrFunction *function, Error *err)
     IR_EACH_BLOCK(function, block) {
         IR_EACH_INST(block, inst) {
             if (!has_barriers(inst))
-                return error_set(
-                    err, ERR_INTERNAL,
-                    "bad IR: b%u: v%u, %s, IL offset 0x%x: no barrier marks the card of the reference that it writes",
-                    block->id, inst->id, ir_op_info[inst->op].text, inst->il_offset);
+                return error_set(err, ERR_INTERNAL,
+                                 "bad IR in %s: b%u: v%u, %s, IL offset 0x%x: no barrier marks the card of the "
+                                 "reference that it writes",
+                                 function->name ? function->name : "a method", block->id, inst->id,
+                                 ir_op_info[inst->op].text, inst->il_offset);
         }
     }
     return true;

@@ -190,28 +190,8 @@ static const char *check_input(Verifier *verifier, const IrInst *inst, unsigned 
     return NULL;
 }
 
-static bool is_nursery_allocation(const IrInst *value)
-{
-    return value->op == IR_NEW_OBJECT && !(value->table->flags & TABLE_HAS_FINALIZER) &&
-           value->table->base_size < LARGE_OBJECT_SIZE;
-}
-
-/* Only a REF base is known to be in the heap. Constants are not young, and a new small object is not old. */
-static bool needs_barrier(const IrInst *inst, const IrInst *last_safepoint)
-{
-    if (inst->op != IR_STORE || inst->access != TY_REF || ir_is_integer(inst->inputs[0], 0))
-        return false;
-    /* IL that passes an object off as a ref struct gives such a store a REF for its base. */
-    if (inst->flags & IR_OFF_HEAP)
-        return false;
-    const IrInst *base = inst->inputs[1];
-    return base->type == TY_REF && !(base == last_safepoint && is_nursery_allocation(base));
-}
-
 static bool check_insts(Verifier *verifier, const IrBlock *block)
 {
-    const IrInst *unmarked = NULL;
-    const IrInst *last_safepoint = NULL;
     for (const IrInst *inst = block->first; inst; inst = inst->next) {
         const IrOpInfo *info = &ir_op_info[inst->op];
         if (inst->input_count < info->least_inputs || inst->input_count > info->most_inputs)
@@ -221,14 +201,6 @@ static bool check_insts(Verifier *verifier, const IrBlock *block)
             broken = check_input(verifier, inst, i);
         if (broken || (broken = verify_operands(verifier->function, inst)))
             return fail(verifier, inst, broken);
-        if (unmarked && info->effects & (FX_SAFEPOINT | FX_ENDS))
-            return fail(verifier, unmarked, "a reference is stored without a barrier");
-        if (info->effects & FX_SAFEPOINT)
-            last_safepoint = inst;
-        if (inst->op == IR_BARRIER)
-            unmarked = NULL;
-        else if (needs_barrier(inst, last_safepoint))
-            unmarked = inst;
     }
     return true;
 }
