@@ -149,7 +149,7 @@ bool vm_call_prepare(Method *method, Error *err)
     return method_prepare_call(method, err);
 }
 
-bool vm_call(Method *method, const uintptr_t *arguments, uintptr_t *result, Error *err)
+static bool call_method(Method *method, const uintptr_t *arguments, uintptr_t *result, BoundaryKind kind, Error *err)
 {
     const Signature *signature = callable_signature(method, err);
     if (!signature)
@@ -157,22 +157,23 @@ bool vm_call(Method *method, const uintptr_t *arguments, uintptr_t *result, Erro
     WordCall call;
     uintptr_t stack[signature->parameter_count + 1];
     lay_out_call(&call, signature, arguments, stack);
-    if (!vm_call_raw(method_cell(method), &call.raw, err))
+    if (kind == BOUNDARY_TOP)
+        vm_call_raw_top(method_cell(method), &call.raw);
+    else if (!vm_call_raw(method_cell(method), &call.raw, err))
         return false;
     take_result(&call, result);
     return true;
+}
+
+bool vm_call(Method *method, const uintptr_t *arguments, uintptr_t *result, Error *err)
+{
+    return call_method(method, arguments, result, BOUNDARY_CATCHING, err);
 }
 
 void vm_call_top(Method *method, const uintptr_t *arguments, uintptr_t *result)
 {
     Error err;
     error_clear(&err);
-    const Signature *signature = callable_signature(method, &err);
-    if (!signature)
+    if (!call_method(method, arguments, result, BOUNDARY_TOP, &err))
         exception_fail_unhandled(thread_self(), &err);
-    WordCall call;
-    uintptr_t stack[signature->parameter_count + 1];
-    lay_out_call(&call, signature, arguments, stack);
-    vm_call_raw_top(method_cell(method), &call.raw);
-    take_result(&call, result);
 }

@@ -136,6 +136,15 @@ static void mark_block(Marker *marker, IrBlock *block)
     }
 }
 
+/* Returns false if the dead instruction made none. */
+static bool leave_only_null_check(IrFunction *function, IrInst *inst)
+{
+    IrInst *checked = faulting_input(inst);
+    if (checked)
+        ir_rewrite(function, inst, IR_NULL_CHECK, checked, NULL)->type = TY_VOID;
+    return checked != NULL;
+}
+
 /* What stays gets dense ids, so that the tables of later passes are small. */
 static void sweep_instructions(const Marker *marker)
 {
@@ -143,13 +152,10 @@ static void sweep_instructions(const Marker *marker)
     function->inst_count = 0;
     IR_EACH_BLOCK(function, block) {
         IR_EACH_INST(block, inst) {
-            if (!marker->is_live[inst->id] && !faulting_input(inst)) {
+            if (marker->is_live[inst->id] || leave_only_null_check(function, inst))
+                inst->id = function->inst_count++;
+            else
                 ir_remove(inst);
-                continue;
-            }
-            if (!marker->is_live[inst->id])
-                ir_rewrite(function, inst, IR_NULL_CHECK, faulting_input(inst), NULL)->type = TY_VOID;
-            inst->id = function->inst_count++;
         }
     }
 }
