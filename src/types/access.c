@@ -1,6 +1,6 @@
 #include "types/access.h"
 
-#include "types/internal.h"
+#include "types/interface_search.h"
 #include "types/names.h"
 
 /* What one assembly may see of another. Zero is left for "not yet known". */
@@ -32,8 +32,9 @@ static Answer inherits_from(Type *type, const Type *definition, Error *err)
 {
     if (!type_load(type, LOAD_INTERFACES, err))
         return ANSWER_FAILED;
-    for (uint32_t i = 0; type_is_interface(definition) && i < type->interface_count; i++) {
-        if (type->interfaces[i]->definition == definition)
+    MdRows candidates = type_is_interface(definition) ? interfaces_matching(type, definition) : (MdRows){0};
+    for (uint32_t i = 0; i < candidates.count; i++) {
+        if (type->interfaces[md_rows_at(candidates, i)]->definition == definition)
             return ANSWER_YES;
     }
     return answer_of(type_ancestor(type, definition) != NULL);

@@ -34,6 +34,7 @@ typedef struct Module {
     _Atomic(Assembly *) *assembly_refs;
     _Atomic(const Bytes *) symbols; /* a portable PDB that came with an assembly in memory, or null */
     _Atomic(struct TypeNameTable *) type_names;
+    _Atomic(struct TypeNameTable *) nested_names;
     _Atomic(struct ModuleCache *) cache; /* belongs to the type system */
     _Atomic(void *) state;               /* belongs to vm/assembly_objects */
     _Atomic(void *) literals;            /* belongs to vm/literals */

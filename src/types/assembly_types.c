@@ -5,7 +5,10 @@
 
 #include <stdio.h>
 
-/* The top-level TypeDefs and ExportedTypes of a module, hashed by name with linear probing. At most half full. */
+enum { MOST_SCANNED_NESTED_TYPES = 64 };
+
+/* Tokens, hashed by name with linear probing. At most half full. A module has one table of its top-level TypeDefs and
+ * ExportedTypes. It gets another, of its NestedClass rows, once a search meets a type with many nested ones. */
 typedef struct TypeNameTable {
     uint32_t mask;
     Token slots[];
@@ -29,28 +32,45 @@ static bool is_top_level(const Metadata *md, Token type)
     return (md_cell(md, MD_TYPE_DEF_FLAGS, row) & TYPE_ATTR_VISIBILITY_MASK) <= TYPE_ATTR_PUBLIC;
 }
 
-static void add_name(TypeNameTable *names, const Metadata *md, Token type, MdColumn name_column)
+/* `scope` is the hash of the namespace, or for a nested type the token of the enclosing one. */
+static uint32_t first_slot(uint64_t scope, const char *name)
 {
-    if (!is_top_level(md, type))
-        return;
-    uint32_t index = (uint32_t)hash_string(md_string(md, name_column, token_row(type)));
+    return (uint32_t)hash_combine(hash_string(name), scope);
+}
+
+static TypeNameTable *new_empty_table(Module *module, uint32_t count)
+{
+    uint32_t capacity = 4;
+    while (capacity < 2 * count)
+        capacity *= 2;
+    TypeNameTable *names = loader_allocate(module->loader, sizeof *names + capacity * sizeof(Token));
+    names->mask = capacity - 1;
+    return names;
+}
+
+static void add_token(TypeNameTable *names, uint32_t index, Token token)
+{
     while (names->slots[index & names->mask])
         index++;
-    __atomic_store_n(&names->slots[index & names->mask], type, __ATOMIC_RELEASE);
+    __atomic_store_n(&names->slots[index & names->mask], token, __ATOMIC_RELEASE);
+}
+
+static void add_name(TypeNameTable *names, const Metadata *md, Token type)
+{
+    const char *name_space;
+    const char *name;
+    if (is_top_level(md, type) && md_type_name(md, type, &name_space, &name))
+        add_token(names, first_slot(hash_string(name_space), name), type);
 }
 
 static TypeNameTable *new_name_table(Module *module)
 {
     const Metadata *md = &module->md;
-    uint32_t capacity = 4;
-    while (capacity < 2 * (md_row_count(md, MD_TYPE_DEF) + md_row_count(md, MD_EXPORTED_TYPE)))
-        capacity *= 2;
-    TypeNameTable *names = loader_allocate(module->loader, sizeof *names + capacity * sizeof(Token));
-    names->mask = capacity - 1;
+    TypeNameTable *names = new_empty_table(module, md_row_count(md, MD_TYPE_DEF) + md_row_count(md, MD_EXPORTED_TYPE));
     for (uint32_t row = 1; row <= md_row_count(md, MD_TYPE_DEF); row++)
-        add_name(names, md, token_make(MD_TYPE_DEF, row), MD_TYPE_DEF_NAME);
+        add_name(names, md, token_make(MD_TYPE_DEF, row));
     for (uint32_t row = 1; row <= md_row_count(md, MD_EXPORTED_TYPE); row++)
-        add_name(names, md, token_make(MD_EXPORTED_TYPE, row), MD_EXPORTED_TYPE_NAME);
+        add_name(names, md, token_make(MD_EXPORTED_TYPE, row));
     return names;
 }
 
@@ -64,16 +84,46 @@ void module_add_type_name(Module *module, Token type)
 {
     TypeNameTable *names = module->type_names;
     if (names && 2 * token_row(type) <= names->mask)
-        add_name(names, &module->md, type, MD_TYPE_DEF_NAME);
+        add_name(names, &module->md, type);
     else
         module->type_names = new_name_table(module);
 }
 
-static Token lookup_nested(const Metadata *md, Token enclosing, const char *name_space, const char *name,
+static TypeNameTable *new_nested_table(Module *module)
+{
+    const Metadata *md = &module->md;
+    TypeNameTable *names = new_empty_table(module, md_row_count(md, MD_NESTED_CLASS));
+    for (uint32_t row = 1; row <= md_row_count(md, MD_NESTED_CLASS); row++) {
+        const char *name = md_string(md, MD_TYPE_DEF_NAME, md_cell(md, MD_NESTED_CLASS_NESTED, row));
+        Token enclosing = md_token(md, MD_NESTED_CLASS_ENCLOSING, row);
+        add_token(names, first_slot(enclosing, name), token_make(MD_NESTED_CLASS, row));
+    }
+    return names;
+}
+
+static Token lookup_among_many(Module *module, Token enclosing, const char *name_space, const char *name)
+{
+    const Metadata *md = &module->md;
+    const TypeNameTable *names = module->nested_names;
+    if (!names)
+        names = PUBLISH(&module->nested_names, new_nested_table(module));
+    for (uint32_t index = first_slot(enclosing, name); names->slots[index & names->mask]; index++) {
+        uint32_t row = token_row(names->slots[index & names->mask]);
+        Token type = md_token(md, MD_NESTED_CLASS_NESTED, row);
+        if (md_token(md, MD_NESTED_CLASS_ENCLOSING, row) == enclosing && is_named(md, type, name_space, name, strcmp))
+            return type;
+    }
+    return 0;
+}
+
+static Token lookup_nested(Module *module, Token enclosing, const char *name_space, const char *name,
                            NameCompare compare)
 {
+    const Metadata *md = &module->md;
     bool is_exported = token_table(enclosing) == MD_EXPORTED_TYPE;
     MdRows rows = md_find_all(md, is_exported ? MD_EXPORTED_TYPE_IMPLEMENTATION : MD_NESTED_CLASS_ENCLOSING, enclosing);
+    if (rows.count > MOST_SCANNED_NESTED_TYPES && compare == strcmp && !is_exported && !module->dynamic)
+        return lookup_among_many(module, enclosing, name_space, name);
     for (uint32_t i = 0; i < rows.count; i++) {
         uint32_t row = md_rows_at(rows, i);
         Token type = is_exported ? token_make(MD_EXPORTED_TYPE, row) : md_token(md, MD_NESTED_CLASS_NESTED, row);
@@ -86,9 +136,9 @@ static Token lookup_nested(const Metadata *md, Token enclosing, const char *name
 Token module_lookup_type(Module *module, Token enclosing, const char *name_space, const char *name)
 {
     if (enclosing)
-        return lookup_nested(&module->md, enclosing, name_space, name, strcmp);
+        return lookup_nested(module, enclosing, name_space, name, strcmp);
     const TypeNameTable *names = name_table(module);
-    for (uint32_t index = (uint32_t)hash_string(name);; index++) {
+    for (uint32_t index = first_slot(hash_string(name_space), name);; index++) {
         Token type = names->slots[index & names->mask];
         if (!type || is_named(&module->md, type, name_space, name, strcmp))
             return type;
@@ -101,7 +151,7 @@ Token module_lookup_type_any_case(Module *module, Token enclosing, const char *n
     if (exact)
         return exact;
     if (enclosing)
-        return lookup_nested(&module->md, enclosing, name_space, name, any_case_compare);
+        return lookup_nested(module, enclosing, name_space, name, any_case_compare);
     const TypeNameTable *names = name_table(module);
     for (uint32_t index = 0; index <= names->mask; index++) {
         if (is_named(&module->md, names->slots[index], name_space, name, any_case_compare))

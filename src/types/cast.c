@@ -1,7 +1,7 @@
 #include "types/cast.h"
 
 #include "base/vector.h"
-#include "types/internal.h"
+#include "types/interface_search.h"
 
 /* Variance can ask for ever larger types, so a question this deep is answered no. */
 enum { CAST_DEPTH_LIMIT = 64 };
@@ -134,13 +134,14 @@ static CastResult answer_for_interface(const Question *question)
         return element_converts(question, source->target, target->arguments[0]);
     if (!type_load(source, LOAD_INTERFACES, question->err))
         return CAST_FAILED;
-    if (types_contain(source->interfaces, source->interface_count, target))
+    if (interfaces_include(source, target))
         return CAST_YES;
     if (!type_has_variance(target))
         return CAST_NO;
     CastResult result = converts_by_variance(question, source);
-    for (uint32_t i = 0; i < source->interface_count && result == CAST_NO; i++)
-        result = converts_by_variance(question, source->interfaces[i]);
+    MdRows candidates = interfaces_matching(source, target->definition);
+    for (uint32_t i = 0; i < candidates.count && result == CAST_NO; i++)
+        result = converts_by_variance(question, source->interfaces[md_rows_at(candidates, i)]);
     return result;
 }
 

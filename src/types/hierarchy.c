@@ -2,7 +2,7 @@
 #include "base/limits.h"
 #include "base/map.h"
 #include "base/vector.h"
-#include "types/internal.h"
+#include "types/interface_search.h"
 #include "types/resolve.h"
 
 enum { MOST_SCANNED_INTERFACES = 128 };
@@ -116,9 +116,8 @@ static bool add_from_definition(InterfaceMap *map, const Type *type, Error *err)
     Type *definition = type->definition;
     if (!type_load(definition, LOAD_INTERFACES, err))
         return false;
-    const Type *open_parent = type_parent(definition);
     GenericContext context = type_context(type);
-    for (uint32_t i = open_parent ? open_parent->interface_count : 0; i < definition->interface_count; i++) {
+    for (uint32_t i = interfaces_inherited_count(definition); i < definition->interface_count; i++) {
         Type *interface = type_substitute(definition->interfaces[i], &context, err);
         if (!interface)
             return false;
@@ -143,7 +142,7 @@ static bool add_declared(InterfaceMap *map, Type *definition, Error *err)
 static bool build_interface_map(Arena *arena, Type *type, Error *err)
 {
     const Type *parent = type_parent(type);
-    uint32_t inherited = parent ? parent->interface_count : 0;
+    uint32_t inherited = interfaces_inherited_count(type);
     /* The list starts full, so a push copies it. */
     InterfaceMap map = {.arena = arena, .list = {inherited ? parent->interfaces : NULL, inherited, inherited}};
     if (type->shape &&

@@ -4,6 +4,7 @@
  * signatures only coincide in one instantiation stay apart. */
 #include "base/vector.h"
 #include "types/cast.h"
+#include "types/interface_search.h"
 #include "types/member_index.h"
 #include "types/names.h"
 #include "types/resolve.h"
@@ -25,21 +26,21 @@ static const char *declaration_name(const Metadata *md, Token token)
                      token_row(token));
 }
 
-/* The signature is in terms of the interface's parameters, whatever its arguments are, so it is given none. */
-static MemberKey declaration_key(const MemberList *list, uint32_t position)
+static uint64_t declaration_hash(const Type *owner, const Method *declared)
 {
-    const Metadata *md = type_metadata(list->definition);
-    Token token = md_token(md, MD_METHOD_IMPL_DECLARATION, md_rows_at(*(const MdRows *)list->items, position));
-    MdColumn signature = token_table(token) == MD_MEMBER_REF ? MD_MEMBER_REF_SIGNATURE : MD_METHOD_DEF_SIGNATURE;
-    return (MemberKey){declaration_name(md, token),
-                       {list->definition->module, md_blob(md, signature, token_row(token)), core_types.object}};
+    return hash_combine(type_identity_hash(owner), declared->index);
 }
 
-static MdRows explicit_candidates(Type *definition, MdRows rows, const Method *declared)
+static void add_declaration(IndexBuilder *builder, const MemberList *list, uint32_t position)
 {
-    MemberList list = {LIST_METHOD_IMPLS, definition, &rows, rows.count, declaration_key};
-    MemberKey key = {declared->name, {declared->module, method_signature_blob(declared), core_types.object}};
-    return member_candidates(&list, &key);
+    const Type *definition = list->type;
+    uint32_t row = md_rows_at(*(const MdRows *)list->items, position);
+    Token token = md_token(type_metadata(definition), MD_METHOD_IMPL_DECLARATION, row);
+    GenericContext context = type_context(definition);
+    Error ignored;
+    error_clear(&ignored);
+    const Method *declaration = resolve_method_in(definition->module, token, &context, &ignored);
+    member_index_add(builder, declaration ? declaration_hash(declaration->owner, declaration) : NO_HASH);
 }
 
 /* Finds the MethodImpl by which `definition` implements `declared` for `interface`, one of its own interfaces. */
@@ -48,7 +49,8 @@ static Answer find_explicit(Type *definition, const Type *interface, const Metho
     const Metadata *md = type_metadata(definition);
     GenericContext context = type_context(definition);
     MdRows rows = md_find_all(md, MD_METHOD_IMPL_CLASS, definition->token);
-    MdRows candidates = explicit_candidates(definition, rows, declared);
+    MemberList list = {LIST_METHOD_IMPLS, definition, &rows, rows.count, add_declaration};
+    MdRows candidates = member_candidates_by_identity(&list, declaration_hash(interface, declared));
     for (uint32_t i = 0; i < candidates.count; i++) {
         uint32_t row = md_rows_at(rows, md_rows_at(candidates, i));
         Token token = md_token(md, MD_METHOD_IMPL_DECLARATION, row);
@@ -90,11 +92,6 @@ static Answer find_by_name(Type *definition, const Type *interface, const Method
     return answer;
 }
 
-static uint32_t inherited_interface_count(const Type *type)
-{
-    return type_parent(type) ? type_parent(type)->interface_count : 0;
-}
-
 /* What one class does about the interface at `position` in its definition's map. An inherited interface is matched
  * by name again only if the class lists it, and then only against the class's own methods. */
 static Answer find_in_definition(Type *definition, uint32_t position, const Method *declared, Method **body, Error *err)
@@ -103,12 +100,12 @@ static Answer find_in_definition(Type *definition, uint32_t position, const Meth
     Answer answer = find_explicit(definition, interface, declared, body, err);
     if (answer != ANSWER_NO || method_is_static(declared))
         return answer;
-    bool is_inherited = position < inherited_interface_count(definition);
+    bool is_inherited = position < interfaces_inherited_count(definition);
     if (is_inherited) {
         const TypeList *listed = hierarchy_declared_interfaces(definition, err);
         if (!listed)
             return ANSWER_FAILED;
-        if (!types_contain(listed->items, listed->count, interface))
+        if (!interfaces_declared_include(definition, listed, interface))
             return ANSWER_NO;
     }
     return find_by_name(definition, interface, declared, is_inherited, body, err);
@@ -126,16 +123,10 @@ static Answer position_serves(const Type *type, uint32_t position, Type *wanted,
     return offered ? serves(offered, wanted, by_variance, err) : ANSWER_FAILED;
 }
 
-static MemberKey interface_key(const MemberList *list, uint32_t position)
+/* What to look for among a type's interfaces. By variance, any instantiation may serve. */
+static const Type *sought_interface(const Method *declared, bool by_variance)
 {
-    return (MemberKey){.name = list->definition->interfaces[position]->definition->name};
-}
-
-/* The positions in a definition's map that may hold an instantiation of the same interface as `wanted`. */
-static MdRows interface_candidates(Type *definition, const Type *wanted)
-{
-    MemberList list = {LIST_INTERFACE_NAMES, definition, NULL, definition->interface_count, interface_key};
-    return member_candidates(&list, &(MemberKey){.name = wanted->definition->name});
+    return by_variance ? declared->owner->definition : declared->owner;
 }
 
 /* The search within one class or interface. The result is on `type` or one of its bases. */
@@ -144,7 +135,7 @@ static Answer find_in_type(Type *type, const Method *declared, bool by_variance,
     Type *definition = type->definition;
     if (!type_load(definition, LOAD_INTERFACES, err) || !type_load(type, LOAD_BASES, err))
         return ANSWER_FAILED;
-    MdRows candidates = interface_candidates(definition, declared->owner);
+    MdRows candidates = interfaces_open_matching(type, sought_interface(declared, by_variance));
     for (uint32_t i = 0; i < candidates.count; i++) {
         uint32_t position = md_rows_at(candidates, i);
         Answer answer = position_serves(type, position, declared->owner, by_variance, err);
@@ -187,11 +178,6 @@ static Answer find_default_in(Type *interface, const DefaultSearch *search, Meth
     return method_is_abstract(declared) ? ANSWER_NO : serves(interface, declared->owner, search->by_variance, err);
 }
 
-static bool requires_interface(const Type *interface, const Type *required)
-{
-    return types_contain(interface->interfaces, interface->interface_count, required);
-}
-
 static bool consider_interface(DefaultSearch *search, Type *interface, Error *err)
 {
     Method *found;
@@ -201,13 +187,13 @@ static bool consider_interface(DefaultSearch *search, Type *interface, Error *er
     if (!type_load(interface, LOAD_INTERFACES, err))
         return false;
     VECTOR_EACH(candidate, &search->candidates) {
-        if (requires_interface((*candidate)->owner, interface))
+        if (interfaces_include((*candidate)->owner, interface))
             return true;
     }
     uint32_t kept = 0;
     bool is_placed = false;
     VECTOR_EACH(candidate, &search->candidates) {
-        if (!requires_interface(interface, (*candidate)->owner)) {
+        if (!interfaces_include(interface, (*candidate)->owner)) {
             search->candidates.items[kept++] = *candidate;
         } else if (!is_placed) {
             search->candidates.items[kept++] = found;
@@ -225,8 +211,10 @@ static bool collect_defaults(DefaultSearch *search, Type *type, Error *err)
     if (type_is_interface(type) && !consider_interface(search, type, err))
         return false;
     for (; type; type = type_parent(type)) {
-        for (uint32_t i = inherited_interface_count(type); i < type->interface_count; i++) {
-            if (!consider_interface(search, type->interfaces[i], err))
+        MdRows suppliers = interfaces_supplying(type, sought_interface(search->declared, search->by_variance));
+        for (uint32_t i = 0; i < suppliers.count; i++) {
+            uint32_t position = interfaces_inherited_count(type) + md_rows_at(suppliers, i);
+            if (!consider_interface(search, type->interfaces[position], err))
                 return false;
         }
     }
@@ -261,10 +249,14 @@ static Answer find_late_implementation(Type *type, const Method *declared, Metho
     if (!type->shape || type_is_interface(type) || method_is_static(declared))
         return ANSWER_NO;
     Type *definition = type->definition;
-    for (uint32_t i = 0; i < inherited_interface_count(definition); i++) {
-        Answer answer = position_serves(type, i, declared->owner, true, err);
+    MdRows candidates = interfaces_open_matching(type, sought_interface(declared, type_has_variance(declared->owner)));
+    for (uint32_t i = 0; i < candidates.count; i++) {
+        uint32_t position = md_rows_at(candidates, i);
+        if (position >= interfaces_inherited_count(definition))
+            break;
+        Answer answer = position_serves(type, position, declared->owner, true, err);
         if (answer == ANSWER_YES)
-            answer = find_by_name(definition, definition->interfaces[i], declared, false, found, err);
+            answer = find_by_name(definition, definition->interfaces[position], declared, false, found, err);
         if (answer == ANSWER_YES)
             *found = method_on(type_ancestor(type, (*found)->owner), *found);
         if (answer != ANSWER_NO)

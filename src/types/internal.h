@@ -36,11 +36,10 @@ typedef struct TypeShape {
     MdRows methods;
     MdRows fields;
     bool has_variance;
-    _Atomic bool is_validated;              /* by implementations_validate */
-    _Atomic bool is_well_formed;            /* by validation_check */
-    _Atomic uint32_t class_constructor;     /* a method index plus one, or NO_INDEX; 0 until known */
-    _Atomic(uint32_t *) method_hashes;      /* of the names */
-    _Atomic(struct ShapeIndexes *) indexes; /* only if it has very many members */
+    _Atomic bool is_validated;          /* by implementations_validate */
+    _Atomic bool is_well_formed;        /* by validation_check */
+    _Atomic uint32_t class_constructor; /* a method index plus one, or NO_INDEX; 0 until known */
+    _Atomic(uint32_t *) method_hashes;  /* of the names */
     _Atomic(struct LayoutRules *) layout_rules;
     _Atomic(struct SlotTable *) slots;
     _Atomic(TypeList *) declared_interfaces;

@@ -1,200 +1,121 @@
-/* A key's hash covers its name, and the names of the types in its signature. Those are the same in every module, and
- * can be read without binding an assembly. A type parameter counts as the argument that it stands for. */
+/* In a type this large, each row, name and signature that a search reads is a cache miss. So the index is an open table
+ * that holds the hashes themselves: a search mostly reads one line of it, and is given no strangers to compare. */
 #include "types/member_index.h"
 
-/* Bounds the recursion, and the walk of an argument such as Pair<T, T>, which doubles at each level. */
-enum { MOST_HASHED_TYPES = 1024 };
+#include "base/vector.h"
 
-/* A stranger in a bucket costs its row, name and signature, each a cache miss in a type this large. */
-enum { BUCKETS_PER_MEMBER = 4 };
+/* The members that have one hash. */
+typedef struct Group {
+    uint32_t hash;
+    uint32_t count; /* zero in a free place */
+    uint32_t start; /* the position of a lone member, or where those of several begin in `positions` */
+} Group;
 
 typedef struct MemberIndex {
-    uint32_t count;   /* of members. Zero if some member has no hash */
-    uint32_t *starts; /* of each bucket in `positions`, and then the end */
+    uint32_t count; /* of members. Zero if some member has no hash */
+    uint32_t capacity;
+    Group *groups;
     uint32_t *positions;
 } MemberIndex;
 
-typedef struct ShapeIndexes {
+typedef struct TypeIndexes {
     _Atomic(MemberIndex *) by_kind[LIST_KIND_COUNT];
-} ShapeIndexes;
+} TypeIndexes;
 
-typedef struct Hasher {
-    const SignatureView *view;
-    BlobReader reader; /* which is failed if the signature has no hash */
-    uint64_t hash;
-    uint32_t type_count;
-} Hasher;
+typedef struct Entry {
+    uint32_t hash;
+    uint32_t position;
+} Entry;
 
-static bool takes_another(Hasher *hasher)
+struct IndexBuilder {
+    Arena arena;
+    uint32_t position; /* of the member whose hashes are being added */
+    VECTOR(Entry) entries;
+    bool has_failed;
+};
+
+void member_index_add(IndexBuilder *builder, uint64_t hash)
 {
-    if (++hasher->type_count > MOST_HASHED_TYPES)
-        blob_fail(&hasher->reader);
-    return !hasher->reader.failed;
+    builder->has_failed |= hash == NO_HASH;
+    VECTOR_PUSH(&builder->arena, &builder->entries, (Entry){(uint32_t)hash, builder->position});
 }
 
-static void add_name(Hasher *hasher, const char *name)
+/* Or the free place for it. */
+static Group *group_of(const MemberIndex *index, uint32_t hash)
 {
-    hasher->hash = hash_combine(hasher->hash, hash_string(name));
+    uint32_t place = hash % index->capacity;
+    while (index->groups[place].count && index->groups[place].hash != hash)
+        place = place + 1 < index->capacity ? place + 1 : 0;
+    return &index->groups[place];
 }
 
-static void add_types(Hasher *hasher, Type *const *types, uint32_t count)
+/* Leaves each group's last position in `start`, and drops the entries that repeat one. */
+static void count_groups(const MemberIndex *index, IndexBuilder *builder)
 {
-    for (uint32_t i = 0; i < count && takes_another(hasher); i++) {
-        const Type *type = types[i];
-        if (type->shape) {
-            add_name(hasher, type->definition->name);
-            add_types(hasher, type->arguments, type->argument_count);
-        } else if (type->element == ELEMENT_FNPTR) {
-            add_types(hasher, &type->signature->return_type, 1);
-            add_types(hasher, type->signature->parameters, type->signature->parameter_count);
-        } else if (!type_is_generic_parameter(type)) {
-            add_types(hasher, &type->target, 1);
+    uint32_t kept = 0;
+    VECTOR_EACH(entry, &builder->entries) {
+        Group *group = group_of(index, entry->hash);
+        if (group->count && group->start == entry->position)
+            continue;
+        *group = (Group){entry->hash, group->count + 1, entry->position};
+        builder->entries.items[kept++] = *entry;
+    }
+    builder->entries.count = kept;
+}
+
+static void list_positions(MemberIndex *index, const IndexBuilder *builder, Loader *loader)
+{
+    uint32_t total = 0;
+    for (Group *group = index->groups; group != index->groups + index->capacity; group++) {
+        if (group->count > 1) {
+            total += group->count;
+            group->start = total;
         }
     }
-}
-
-static void add_token(Hasher *hasher)
-{
-    const char *name_space;
-    const char *name;
-    if (md_type_name(&hasher->view->module->md, blob_type_token(&hasher->reader), &name_space, &name))
-        add_name(hasher, name);
-    else
-        blob_fail(&hasher->reader);
-}
-
-static void add_argument(Hasher *hasher)
-{
-    const Type *owner = hasher->view->owner;
-    uint32_t index = blob_compressed(&hasher->reader);
-    if (index < owner->argument_count)
-        add_types(hasher, &owner->arguments[index], 1);
-}
-
-static void add_encoded_types(Hasher *hasher, uint32_t count);
-
-static void add_encoded_type(Hasher *hasher)
-{
-    BlobReader *reader = &hasher->reader;
-    blob_skip_modifiers(reader);
-    uint8_t element = blob_u8(reader);
-    switch (element) {
-    case ELEMENT_CLASS:
-    case ELEMENT_VALUETYPE:
-        add_token(hasher);
-        break;
-    case ELEMENT_VAR:
-        add_argument(hasher);
-        break;
-    case ELEMENT_MVAR:
-        blob_compressed(reader);
-        break;
-    case ELEMENT_SZARRAY:
-    case ELEMENT_PTR:
-    case ELEMENT_BYREF:
-        add_encoded_types(hasher, 1);
-        break;
-    case ELEMENT_ARRAY:
-        add_encoded_types(hasher, 1);
-        blob_array_shape(reader);
-        break;
-    case ELEMENT_GENERICINST:
-        add_encoded_types(hasher, 1);
-        add_encoded_types(hasher, blob_count(reader));
-        break;
-    case ELEMENT_FNPTR:
-        add_encoded_types(hasher, blob_method_header(reader).parameter_count + 1);
-        break;
-    default:
-        if (type_primitive(element))
-            add_name(hasher, type_primitive(element)->name);
-        else
-            blob_fail(reader);
+    if (!total)
+        return;
+    index->positions = LOADER_ARRAY(loader, uint32_t, total);
+    for (uint32_t i = builder->entries.count; i-- > 0;) {
+        Group *group = group_of(index, builder->entries.items[i].hash);
+        if (group->count > 1)
+            index->positions[--group->start] = builder->entries.items[i].position;
     }
-}
-
-static void add_encoded_types(Hasher *hasher, uint32_t count)
-{
-    for (uint32_t i = 0; i < count && takes_another(hasher); i++)
-        add_encoded_type(hasher);
-}
-
-static void add_signature(Hasher *hasher)
-{
-    if (blob_peek(&hasher->reader) == SIG_FIELD) {
-        blob_u8(&hasher->reader);
-        add_encoded_types(hasher, 1);
-    } else {
-        add_encoded_types(hasher, blob_method_header(&hasher->reader).parameter_count + 1);
-    }
-}
-
-static uint32_t bucket_count(uint32_t member_count)
-{
-    return BUCKETS_PER_MEMBER * member_count;
-}
-
-static bool find_bucket(const MemberKey *key, uint32_t member_count, uint32_t *bucket)
-{
-    Hasher hasher = {&key->signature, blob_reader(key->signature.blob), hash_string(key->name), 0};
-    if (key->signature.module)
-        add_signature(&hasher);
-    *bucket = (uint32_t)hasher.hash % bucket_count(member_count);
-    return !hasher.reader.failed;
-}
-
-static bool find_buckets(const MemberList *list, uint32_t *buckets)
-{
-    for (uint32_t position = 0; position < list->count; position++) {
-        MemberKey key = list->key_at(list, position);
-        if (!find_bucket(&key, list->count, &buckets[position]))
-            return false;
-    }
-    return true;
-}
-
-static void sort_into_buckets(MemberIndex *index, const uint32_t *buckets)
-{
-    for (uint32_t position = 0; position < index->count; position++)
-        index->starts[buckets[position]]++;
-    for (uint32_t bucket = 0; bucket < bucket_count(index->count); bucket++)
-        index->starts[bucket + 1] += index->starts[bucket];
-    for (uint32_t position = index->count; position-- > 0;)
-        index->positions[--index->starts[buckets[position]]] = position;
 }
 
 static MemberIndex *build_index(const MemberList *list)
 {
-    Loader *loader = list->definition->loader;
+    IndexBuilder builder = {.arena = arena_open()};
+    for (; builder.position < list->count && !builder.has_failed; builder.position++)
+        list->add_hashes(&builder, list, builder.position);
+    Loader *loader = list->type->loader;
     MemberIndex *index = LOADER_NEW(loader, MemberIndex);
-    Arena scratch = arena_open();
-    uint32_t *buckets = ARENA_ARRAY(&scratch, uint32_t, list->count);
-    if (find_buckets(list, buckets)) {
+    if (!builder.has_failed) {
         index->count = list->count;
-        index->starts = LOADER_ARRAY(loader, uint32_t, bucket_count(list->count) + 1);
-        index->positions = LOADER_ARRAY(loader, uint32_t, list->count);
-        sort_into_buckets(index, buckets);
+        index->capacity = builder.entries.count + builder.entries.count / 2; /* a third stays free */
+        index->groups = LOADER_ARRAY(loader, Group, index->capacity);
+        count_groups(index, &builder);
+        list_positions(index, &builder, loader);
     }
-    arena_close(&scratch);
+    arena_close(&builder.arena);
     return index;
 }
 
 static const MemberIndex *index_of(const MemberList *list)
 {
-    TypeShape *shape = list->definition->shape;
-    ShapeIndexes *indexes = shape->indexes;
+    TypeIndexes *indexes = list->type->indexes;
     if (!indexes)
-        indexes = PUBLISH(&shape->indexes, LOADER_NEW(list->definition->loader, ShapeIndexes));
+        indexes = PUBLISH(&list->type->indexes, LOADER_NEW(list->type->loader, TypeIndexes));
     const MemberIndex *index = indexes->by_kind[list->kind];
     return index ? index : PUBLISH(&indexes->by_kind[list->kind], build_index(list));
 }
 
-MdRows member_index_find(const MemberList *list, const MemberKey *key)
+MdRows member_index_find(const MemberList *list, uint64_t hash)
 {
     const MemberIndex *index = index_of(list);
-    uint32_t bucket;
-    if (index->count != list->count || !find_bucket(key, index->count, &bucket))
+    if (index->count != list->count || hash == NO_HASH)
         return (MdRows){.count = list->count};
-    uint32_t start = index->starts[bucket];
-    return (MdRows){.list = index->positions + start, .count = index->starts[bucket + 1] - start};
+    const Group *group = group_of(index, (uint32_t)hash);
+    if (group->count > 1)
+        return (MdRows){.list = index->positions + group->start, .count = group->count};
+    return (MdRows){.first = group->start, .count = group->count};
 }

@@ -26,25 +26,30 @@ static bool missing_member(const MemberKey *reference, const Type *parent, bool 
     return false;
 }
 
-static MemberKey field_key(const MemberList *list, uint32_t index)
+static MemberKey field_key(const Type *definition, uint32_t index)
 {
-    const Type *definition = list->definition;
     const Metadata *md = type_metadata(definition);
     uint32_t row = md_rows_at(definition->shape->fields, index);
     return (MemberKey){md_string(md, MD_FIELD_NAME, row),
                        {definition->module, md_blob(md, MD_FIELD_SIGNATURE, row), definition}};
 }
 
+static void add_field(IndexBuilder *builder, const MemberList *list, uint32_t index)
+{
+    MemberKey key = field_key(list->type, index);
+    member_index_add(builder, member_hash(&key));
+}
+
 static Answer find_field(const MemberKey *reference, Type *definition, Member *member, Error *err)
 {
-    MemberList fields = {LIST_FIELDS, definition, NULL, type_field_count(definition), field_key};
+    MemberList fields = {LIST_FIELDS, definition, NULL, type_field_count(definition), add_field};
     MdRows candidates = member_candidates(&fields, reference);
     for (uint32_t i = 0; i < candidates.count; i++) {
         uint32_t index = md_rows_at(candidates, i);
         uint32_t row = md_rows_at(definition->shape->fields, index);
         if (strcmp(md_string(type_metadata(definition), MD_FIELD_NAME, row), reference->name) != 0)
             continue;
-        MemberKey candidate = field_key(&fields, index);
+        MemberKey candidate = field_key(definition, index);
         Answer answer = signatures_match(&reference->signature, &candidate.signature, err);
         if (answer == ANSWER_YES)
             member->field = type_field_at(definition, index);
@@ -54,32 +59,19 @@ static Answer find_field(const MemberKey *reference, Type *definition, Member *m
     return ANSWER_NO;
 }
 
-static MemberKey method_key(const MemberList *list, uint32_t index)
+/* A generic base is indexed with the arguments that its derived class gives it, since a reference spells those out. */
+static void add_method(IndexBuilder *builder, const MemberList *list, uint32_t index)
 {
-    return (MemberKey){type_method_name(list->definition, index), type_method_view(list->definition, index)};
-}
-
-static MemberKey method_name_key(const MemberList *list, uint32_t index)
-{
-    return (MemberKey){.name = type_method_name(list->definition, index)};
-}
-
-/* A reference through a derived class sees a generic base with other arguments than the base's own index does, so only
- * the name can narrow the search. */
-static MdRows method_candidates(const MemberKey *reference, Type *type)
-{
-    uint32_t count = type->shape->methods.count;
-    if (type == type->definition)
-        return member_candidates(&(MemberList){LIST_METHODS, type, NULL, count, method_key}, reference);
-    MemberList names = {LIST_METHOD_NAMES, type->definition, NULL, count, method_name_key};
-    return member_candidates(&names, &(MemberKey){.name = reference->name});
+    MemberKey key = {type_method_name(list->type, index), type_method_view(list->type, index)};
+    member_index_add(builder, member_hash(&key));
 }
 
 static Answer find_declared_method(const MemberKey *reference, Type *type, Member *member, Error *err)
 {
     uint32_t hash = name_hash(reference->name);
     const uint32_t *hashes = type_method_hashes(type);
-    MdRows candidates = method_candidates(reference, type);
+    MemberList methods = {LIST_METHODS, type, NULL, type->shape->methods.count, add_method};
+    MdRows candidates = member_candidates(&methods, reference);
     for (uint32_t i = 0; i < candidates.count; i++) {
         uint32_t index = md_rows_at(candidates, i);
         if (hashes[index] != hash || strcmp(type_method_name(type, index), reference->name) != 0)

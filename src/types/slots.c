@@ -58,10 +58,11 @@ static Answer slot_matches(Type *definition, const VirtualSlot *slot, const Slot
 }
 
 /* An override changes a slot's declaration, but not its key. */
-static MemberKey slot_key(const MemberList *list, uint32_t slot)
+static void add_slot(IndexBuilder *builder, const MemberList *list, uint32_t slot)
 {
     MethodRef declaration = ((const VirtualSlot *)list->items)[slot].declaration;
-    return (MemberKey){method_ref_name(declaration), view_from(list->definition, declaration)};
+    MemberKey key = {method_ref_name(declaration), view_from(list->type, declaration)};
+    member_index_add(builder, member_hash(&key));
 }
 
 static Answer find_among_many(const MemberList *list, const SlotQuery *query, uint32_t *slot, Error *err)
@@ -72,7 +73,7 @@ static Answer find_among_many(const MemberList *list, const SlotQuery *query, ui
     for (uint32_t i = candidates.count; answer == ANSWER_NO && i-- > 0;) {
         *slot = md_rows_at(candidates, i);
         if (slots[*slot].name_hash == query->name_hash)
-            answer = slot_matches(list->definition, &slots[*slot], query, err);
+            answer = slot_matches(list->type, &slots[*slot], query, err);
     }
     return answer;
 }
@@ -82,7 +83,7 @@ Answer slots_find(Type *definition, const VirtualSlot *slots, const SlotTable *t
 {
     if (table->count > MOST_UNINDEXED_MEMBERS) {
         MemberListKind kind = table == definition->shape->slots ? LIST_SLOTS : LIST_INHERITED_SLOTS;
-        return find_among_many(&(MemberList){kind, definition, slots, table->count, slot_key}, query, slot, err);
+        return find_among_many(&(MemberList){kind, definition, slots, table->count, add_slot}, query, slot, err);
     }
     for (uint16_t i = last_candidate(table, query->name_hash); i != NO_SLOT; i = earlier_candidate(table, i)) {
         if (slots[i].name_hash != query->name_hash)

@@ -124,6 +124,7 @@ struct Type {
     _Atomic(_Atomic(Field *) *) fields;
     _Atomic(Type *) vector;
     _Atomic(Type *) byref;
+    _Atomic(struct TypeIndexes *) indexes; /* only if it has very many members or interfaces */
 };
 
 /* CoreLib's fundamental types, fully loaded by types_start. */

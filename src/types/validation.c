@@ -1,7 +1,7 @@
 /* types/validation.c: the rules that a definition obeys if a compiler made it, and that nothing else relies on. */
 #include "types/cast.h"
 #include "types/dispatch.h"
-#include "types/internal.h"
+#include "types/interface_search.h"
 #include "types/resolve.h"
 
 /* A class may override a method with one whose return type is a narrower reference type. */
@@ -52,8 +52,7 @@ static bool check_method_impl(Type *definition, uint32_t row, Error *err)
         return error_note(err, " Method: '%s'.", body->name);
     }
     if (answer == ANSWER_YES && type_is_interface(declaration->owner) && declaration->owner != definition &&
-        !types_contain(definition->interfaces, definition->interface_count, declaration->owner) &&
-        !type_has_variance(declaration->owner))
+        !interfaces_include(definition, declaration->owner) && !type_has_variance(declaration->owner))
         return type_load_error(definition, err, "because it overrides '%s' of an interface that it does not implement",
                                declaration->name);
     return answer == ANSWER_YES;
@@ -139,15 +138,16 @@ static bool check_interfaces_stay_apart(Type *type, Error *err)
         return true;
     Arena scratch = arena_open();
     GenericContext context = type_context(type);
-    Type **added = ARENA_ARRAY(&scratch, Type *, definition->interface_count);
-    uint32_t inherited = type_parent(definition) ? type_parent(definition)->interface_count : 0;
+    Map added = {0};
     bool are_apart = true;
-    for (uint32_t i = 0; are_apart && inherited + i < definition->interface_count; i++) {
-        added[i] = type_substitute(definition->interfaces[inherited + i], &context, err);
+    for (uint32_t i = interfaces_inherited_count(definition); are_apart && i < definition->interface_count; i++) {
+        Type *interface = type_substitute(definition->interfaces[i], &context, err);
         are_apart =
-            added[i] && (!type_method_count(added[i]) || !types_contain(added, i, added[i]) ||
-                         type_load_error(type, err, "because its arguments make two of its interfaces the same '%s'",
-                                         added[i]->name));
+            interface && (!type_method_count(interface) || !map_get(&added, (uintptr_t)interface) ||
+                          type_load_error(type, err, "because its arguments make two of its interfaces the same '%s'",
+                                          interface->name));
+        if (are_apart)
+            map_put(&scratch, &added, (uintptr_t)interface, interface);
     }
     arena_close(&scratch);
     return are_apart;
@@ -156,7 +156,7 @@ static bool check_interfaces_stay_apart(Type *type, Error *err)
 static bool check_inherited_constraints(const Type *type, Error *err)
 {
     Type *parent = type_parent(type);
-    for (uint32_t i = parent ? parent->interface_count : 0; i < type->interface_count; i++) {
+    for (uint32_t i = interfaces_inherited_count(type); i < type->interface_count; i++) {
         if (!cast_check_all_constraints(type->interfaces[i], err))
             return false;
     }

@@ -8,9 +8,17 @@ using static System.Reflection.Emit.OpCodes;
 const int Count = 1100;
 const MethodAttributes Virtual = MethodAttributes.Public | MethodAttributes.Virtual;
 
+Type argument = typeof(Dictionary<string, int[,]>);
+Type[] markers = [];
+
+// In an earlier version, the derived class declared every overload. A caller that was built then still names it.
+TypeBuilder earlier = BeginModule(AssemblyBuilder.DefineDynamicAssembly(new AssemblyName("wide"), AssemblyBuilderAccess.Run)).DefineType("Overriding");
+for (int index = 0; index < Count; index++)
+    Returning(earlier, "Take", index, argument, 0);
+MethodInfo[] earlierMethods = [.. earlier.CreateType().GetMethods().Where(method => method.Name == "Take").OrderBy(method => method.MetadataToken)];
+
 var assembly = new PersistedAssemblyBuilder(new AssemblyName("wide"), typeof(object).Assembly);
-ModuleBuilder module = assembly.DefineDynamicModule("wide");
-Type[] markers = [.. Enumerable.Range(0, Count / 4).Select(index => module.DefineType($"Marker{index}", TypeAttributes.Public).CreateType())];
+ModuleBuilder module = BeginModule(assembly);
 
 TypeBuilder contract = module.DefineType("IWide", TypeAttributes.Public | TypeAttributes.Interface | TypeAttributes.Abstract);
 Type ofContract = contract.DefineGenericParameters("T")[0];
@@ -20,7 +28,6 @@ first.AddInterfaceImplementation(contract.MakeGenericType(ofFirst));
 ConstructorBuilder firstConstructor = first.DefineDefaultConstructor(MethodAttributes.Public);
 
 // The derived classes spell out what their base and their interface call T.
-Type argument = typeof(Dictionary<string, int[,]>);
 Type exactContract = contract.MakeGenericType(argument);
 Type exactFirst = first.MakeGenericType(typeof(int), argument);
 TypeBuilder second = module.DefineType("Overriding", TypeAttributes.Public, exactFirst);
@@ -30,6 +37,7 @@ TypeBuilder user = module.DefineType("User", TypeAttributes.Public);
 ILGenerator calls = Begin("Calls");
 ILGenerator fields = Begin("Fields");
 ILGenerator singles = Begin("Singles");
+ILGenerator inherited = Begin("Inherited");
 
 for (int index = 0; index < Count; index++)
 {
@@ -40,6 +48,7 @@ for (int index = 0; index < Count; index++)
         Returning(second, "Take", index, argument, -index);
     third.DefineMethodOverride(Returning(third, $"Take{index}", index, argument, 2 * index), declared);
     calls.Write(Ldarg_1, Ldc_I4, index, Ldarg_0, Castclass, exactContract, Ldnull, Ldnull, Callvirt, declared, Stelem_I4);
+    inherited.Write(Ldarg_1, Ldc_I4, index, Ldarg_0, Castclass, second, Ldnull, Ldnull, Call, earlierMethods[index], Stelem_I4);
     FieldBuilder field = first.DefineField($"field{index}", typeof(int), FieldAttributes.Public);
     fields.Write(Ldarg_0, Castclass, exactFirst, Ldc_I4, index, Stfld, TypeBuilder.GetField(exactFirst, field));
     // Interfaces of one name, in two namespaces.
@@ -49,9 +58,7 @@ for (int index = 0; index < Count; index++)
     Returning(many, $"Take{index}", index, argument, 3 * index);
     singles.Write(Ldarg_1, Ldc_I4, index, Ldarg_0, Castclass, single, Ldnull, Ldnull, Callvirt, declared, Stelem_I4);
 }
-singles.Emit(Ret);
-calls.Emit(Ret);
-fields.Emit(Ret);
+Array.ForEach([singles, calls, fields, inherited], code => code.Emit(Ret));
 foreach (TypeBuilder derived in new[] { second, third })
     derived.DefineConstructor(MethodAttributes.Public, CallingConventions.Standard, []).GetILGenerator()
         .Write(Ldarg_0, Call, TypeBuilder.GetConstructor(exactFirst, firstConstructor), Ret);
@@ -63,12 +70,20 @@ Assembly loaded = Assembly.Load(file.ToArray());
 Type wide = loaded.GetType("Wide").MakeGenericType(typeof(int), argument);
 Check("by name", wide, index => index);
 Check("overridden", loaded.GetType("Overriding"), index => index % 3 == 0 ? -index : index);
+Check("through the derived class", loaded.GetType("Overriding"), index => index % 3 == 0 ? -index : index, "Inherited");
 Check("explicit", loaded.GetType("Explicit"), index => 2 * index);
 Check("many interfaces", loaded.GetType("Many"), index => 3 * index, "Singles");
 
 object holder = Activator.CreateInstance(wide);
 Invoke("Fields", holder);
 Console.WriteLine($"fields: {wide.GetFields().Count(field => field.Name == $"field{field.GetValue(holder)}")} are right");
+
+ModuleBuilder BeginModule(AssemblyBuilder owner)
+{
+    ModuleBuilder begun = owner.DefineDynamicModule("wide");
+    markers = [.. Enumerable.Range(0, Count / 4).Select(index => begun.DefineType($"Marker{index}", TypeAttributes.Public).CreateType())];
+    return begun;
+}
 
 ILGenerator Begin(string name) =>
     user.DefineMethod(name, MethodAttributes.Public | MethodAttributes.Static, null, [typeof(object), typeof(int[])]).GetILGenerator();

@@ -43,7 +43,9 @@ public static class Scaling
         ("types/overloads", 2000, size => Members(size, Overload, isExplicit: false)),
         ("types/explicit", 2000, size => Members(size, index => ($"Method{index}", []), isExplicit: true)),
         ("types/references", 2000, References),
-        ("types/interfaces", 500, Interfaces),
+        ("types/interfaces", 2000, Interfaces),
+        ("types/handlers", 2000, Handlers),
+        ("types/defaults", 2000, Defaults),
         ("threads/waiting", 200, size => il.Write(Ldc_I4, size, Call, Helper(nameof(RunThreads)))),
     ];
 
@@ -180,16 +182,14 @@ public static class Scaling
         CallThrough(type, Call, Helper(nameof(UseList)).MakeGenericMethod(type));
     }
 
-    static (string, Type[]) Overload(int index)
-    {
-        TypeBuilder parameter = module.DefineType($"Type{index}", TypeAttributes.Interface | TypeAttributes.Abstract);
-        return ("Method", [parameter.CreateType()]);
-    }
+    static TypeBuilder Interface(string name) => module.DefineType(name, TypeAttributes.Interface | TypeAttributes.Abstract);
+
+    static (string, Type[]) Overload(int index) => ("Method", [Interface($"Type{index}").CreateType()]);
 
     // One interface with that many methods, a class that implements them, and a class that overrides those.
     static void Members(int size, Func<int, (string, Type[])> describe, bool isExplicit)
     {
-        TypeBuilder contract = module.DefineType("IWide", TypeAttributes.Interface | TypeAttributes.Abstract);
+        TypeBuilder contract = Interface("IWide");
         TypeBuilder first = module.DefineType("Wide", TypeAttributes.Public, typeof(object), [contract]);
         TypeBuilder second = module.DefineType("Wider", TypeAttributes.Public, first);
         ConstructorInfo inherited = first.DefineDefaultConstructor(MethodAttributes.Public);
@@ -228,20 +228,60 @@ public static class Scaling
         wide.CreateType();
     }
 
-    static void Interfaces(int size)
+    // `add` gives the class an interface, and calls it on the instance that is on the stack.
+    static void OneClass(int size, Action<TypeBuilder, int> add)
     {
         TypeBuilder wide = module.DefineType("Wide", TypeAttributes.Public);
         il.Write(Newobj, wide.DefineDefaultConstructor(MethodAttributes.Public));
         Repeat(size, index =>
         {
-            TypeBuilder contract = module.DefineType($"I{index}", TypeAttributes.Interface | TypeAttributes.Abstract);
-            il.Write(Dup, Callvirt, contract.DefineMethod($"Method{index}", Virtual | MethodAttributes.Abstract));
-            wide.AddInterfaceImplementation(contract.CreateType());
-            wide.DefineMethod($"Method{index}", Virtual).GetILGenerator().Emit(Ret);
+            il.Write(Dup);
+            add(wide, index);
         });
         il.Write(Pop);
         wide.CreateType();
     }
+
+    static void Interfaces(int size) => OneClass(size, (wide, index) =>
+    {
+        TypeBuilder contract = Interface($"I{index}");
+        il.Write(Callvirt, contract.DefineMethod($"Method{index}", Virtual | MethodAttributes.Abstract));
+        wide.AddInterfaceImplementation(contract.CreateType());
+        wide.DefineMethod($"Method{index}", Virtual).GetILGenerator().Emit(Ret);
+    });
+
+    // One class implements that many instantiations of one interface, every other one explicitly.
+    static void Handlers(int size)
+    {
+        TypeBuilder contract = Interface("IHandle");
+        MethodBuilder open = contract.DefineMethod("Handle", Virtual | MethodAttributes.Abstract, null, contract.DefineGenericParameters("T"));
+        contract.CreateType();
+        OneClass(size, (wide, index) =>
+        {
+            Type message = Interface($"Space{index}.Message").CreateType();
+            MethodInfo declared = TypeBuilder.GetMethod(contract.MakeGenericType(message), open);
+            wide.AddInterfaceImplementation(declared.DeclaringType);
+            MethodBuilder body = wide.DefineMethod("Handle", Virtual, null, [message]);
+            body.GetILGenerator().Emit(Ret);
+            if (index % 2 == 0)
+                wide.DefineMethodOverride(body, declared);
+            il.Write(Ldnull, Callvirt, declared);
+        });
+    }
+
+    // Half of the interfaces give a default for a method of the other half.
+    static void Defaults(int size) => OneClass(size, (wide, index) =>
+    {
+        TypeBuilder contract = Interface($"Space{index}.IJob");
+        MethodBuilder declared = contract.DefineMethod("Run", Virtual | MethodAttributes.Abstract);
+        TypeBuilder supplier = Interface($"Space{index}.IIdleJob");
+        supplier.AddInterfaceImplementation(contract.CreateType());
+        MethodBuilder body = supplier.DefineMethod("Run", Virtual | MethodAttributes.Final);
+        body.GetILGenerator().Emit(Ret);
+        supplier.DefineMethodOverride(body, declared);
+        wide.AddInterfaceImplementation(supplier.CreateType());
+        il.Write(Callvirt, declared);
+    });
 
     [MethodImpl(MethodImplOptions.NoInlining)] public static int[] Numbers() => Scratch;
     [MethodImpl(MethodImplOptions.NoInlining)] public static void Keep(object value) { }
