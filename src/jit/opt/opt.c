@@ -42,7 +42,7 @@ typedef struct Step {
 } Step;
 
 static const Step pipeline[] = {
-    {PASS_PACK, 0},
+    {PASS_GATHER, 0},
     {PASS_UNPOLL, 0},
     {PASS_CLEANUP, 0},
     {PASS_PROMOTE, 0},

@@ -75,3 +75,10 @@ bool opt_pack(Optimizer *opt)
     arena_close(&old_body);
     return true;
 }
+
+/* The importer leaves try blocks far from their handlers, and in reverse. Other code is in good enough order for the
+ * few walks before promotion. */
+bool opt_gather_regions(Optimizer *opt)
+{
+    return opt->function->handlers.count && opt_pack(opt);
+}

@@ -12,11 +12,20 @@ ScopedTable scoped_table_new(Optimizer *opt)
     return (ScopedTable){opt, OPT_ARRAY(opt, ScopedEntry *, size), size - 1};
 }
 
+/* Ids rise along a walk, and so mostly do constants. The newest input, or else the payload, is added to a hash of the
+ * rest, in which a near input counts by its distance. So like instructions take nearby buckets, and in a table that
+ * is larger than the caches a walk reads a few runs of memory, not lines at random. */
 static ScopedEntry **bucket_of(const ScopedTable *table, const Key *key)
 {
-    uint64_t hash = hash_combine(key->operation, key->payload << 16 | key->payload >> 48);
-    hash = hash_combine(hash, key->inputs[0] + ((uint64_t)key->inputs[1] << 20) + ((uint64_t)key->inputs[2] << 40));
-    return &table->buckets[hash & table->mask];
+    enum { NEAR = 64 };
+    uint32_t newest = MAX(key->inputs[0], key->inputs[1]);
+    uint32_t older = MIN(key->inputs[0], key->inputs[1]);
+    uint64_t step = newest ? newest : (uint32_t)key->payload;
+    uint64_t payload = newest ? key->payload : key->payload >> 32;
+    uint32_t other = newest - older < NEAR ? older - newest : older;
+    uint64_t hash = hash_combine(key->operation, payload << 16 | payload >> 48);
+    hash = hash_combine(hash, other + ((uint64_t)key->inputs[2] << 32));
+    return &table->buckets[(hash + step + (step >> 12) * 4099) & table->mask];
 }
 
 /* Once the walk has left an entry's scope it never comes back, so the entry can go. */
