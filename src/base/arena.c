@@ -123,6 +123,10 @@ static ArenaChunk *acquire_chunk(const Arena *arena, size_t size)
     ArenaChunk *chunk = arena->source ? arena->source->acquire(arena->source, size) : take_zeroed(size);
     if (!chunk)
         fatal("out of memory: cannot allocate %zu bytes", size);
+    /* An arena that has filled one chunk will likely fill the next, and one request costs less than a fault for each
+     * page. A kernel before 5.14 refuses it, and takes the faults. */
+    if (size == CHUNK_SIZE && arena->chunks && !IS_SANITIZED)
+        madvise(chunk, size, MADV_POPULATE_WRITE);
     errno = saved_errno;
     chunk->size = size;
     POISON(chunk + 1, size - sizeof *chunk);
