@@ -12,20 +12,21 @@ ScopedTable scoped_table_new(Optimizer *opt)
     return (ScopedTable){opt, OPT_ARRAY(opt, ScopedEntry *, size), size - 1};
 }
 
-/* Ids rise along a walk, and so mostly do constants. The newest input, or else the payload, is added to a hash of the
- * rest, in which a near input counts by its distance. So like instructions take nearby buckets, and in a table that
- * is larger than the caches a walk reads a few runs of memory, not lines at random. */
+/* Ids rise along a walk, and so mostly do constants. The low bits of the newer input, or else of the payload, are added
+ * to a hash of the rest, in which a near input counts by its distance. So like instructions take nearby buckets, and
+ * in a table that is larger than the caches a walk reads a few runs of memory, not lines at random. */
 static ScopedEntry **bucket_of(const ScopedTable *table, const Key *key)
 {
-    enum { NEAR = 64 };
-    uint32_t newest = MAX(key->inputs[0], key->inputs[1]);
+    enum { NEAR = 64, RUN_LENGTH = 4096 };
+    uint32_t newer = MAX(key->inputs[0], key->inputs[1]);
     uint32_t older = MIN(key->inputs[0], key->inputs[1]);
-    uint64_t step = newest ? newest : (uint32_t)key->payload;
-    uint64_t payload = newest ? key->payload : key->payload >> 32;
-    uint32_t other = newest - older < NEAR ? older - newest : older;
+    uint32_t other = newer - older < NEAR ? older - newer : older;
+    uint64_t rising = newer ? newer : key->payload;
+    uint64_t payload = newer ? key->payload : rising / RUN_LENGTH;
     uint64_t hash = hash_combine(key->operation, payload << 16 | payload >> 48);
-    hash = hash_combine(hash, other + ((uint64_t)key->inputs[2] << 32));
-    return &table->buckets[(hash + step + (step >> 12) * 4099) & table->mask];
+    hash = hash_combine(hash, other + ((uint64_t)(newer / RUN_LENGTH) << 32));
+    hash = hash_combine(hash, key->inputs[2] + ((uint64_t)key->inputs[3] << 32));
+    return &table->buckets[(hash + rising % RUN_LENGTH) & table->mask];
 }
 
 /* Once the walk has left an entry's scope it never comes back, so the entry can go. */
