@@ -101,6 +101,13 @@ static TypeNameTable *new_nested_table(Module *module)
     return names;
 }
 
+/* A dynamic module could outgrow the table. */
+static bool has_many_nested(const Module *module, Token enclosing)
+{
+    return token_table(enclosing) == MD_TYPE_DEF && !module->dynamic &&
+           md_find_all(&module->md, MD_NESTED_CLASS_ENCLOSING, enclosing).count > MOST_SCANNED_NESTED_TYPES;
+}
+
 static Token lookup_among_many(Module *module, Token enclosing, const char *name_space, const char *name)
 {
     const Metadata *md = &module->md;
@@ -116,14 +123,11 @@ static Token lookup_among_many(Module *module, Token enclosing, const char *name
     return 0;
 }
 
-static Token lookup_nested(Module *module, Token enclosing, const char *name_space, const char *name,
+static Token lookup_nested(const Metadata *md, Token enclosing, const char *name_space, const char *name,
                            NameCompare compare)
 {
-    const Metadata *md = &module->md;
     bool is_exported = token_table(enclosing) == MD_EXPORTED_TYPE;
     MdRows rows = md_find_all(md, is_exported ? MD_EXPORTED_TYPE_IMPLEMENTATION : MD_NESTED_CLASS_ENCLOSING, enclosing);
-    if (rows.count > MOST_SCANNED_NESTED_TYPES && compare == strcmp && !is_exported && !module->dynamic)
-        return lookup_among_many(module, enclosing, name_space, name);
     for (uint32_t i = 0; i < rows.count; i++) {
         uint32_t row = md_rows_at(rows, i);
         Token type = is_exported ? token_make(MD_EXPORTED_TYPE, row) : md_token(md, MD_NESTED_CLASS_NESTED, row);
@@ -135,8 +139,10 @@ static Token lookup_nested(Module *module, Token enclosing, const char *name_spa
 
 Token module_lookup_type(Module *module, Token enclosing, const char *name_space, const char *name)
 {
+    if (has_many_nested(module, enclosing))
+        return lookup_among_many(module, enclosing, name_space, name);
     if (enclosing)
-        return lookup_nested(module, enclosing, name_space, name, strcmp);
+        return lookup_nested(&module->md, enclosing, name_space, name, strcmp);
     const TypeNameTable *names = name_table(module);
     for (uint32_t index = first_slot(hash_string(name_space), name);; index++) {
         Token type = names->slots[index & names->mask];
@@ -151,7 +157,7 @@ Token module_lookup_type_any_case(Module *module, Token enclosing, const char *n
     if (exact)
         return exact;
     if (enclosing)
-        return lookup_nested(module, enclosing, name_space, name, any_case_compare);
+        return lookup_nested(&module->md, enclosing, name_space, name, any_case_compare);
     const TypeNameTable *names = name_table(module);
     for (uint32_t index = 0; index <= names->mask; index++) {
         if (is_named(&module->md, names->slots[index], name_space, name, any_case_compare))

@@ -130,25 +130,30 @@ static bool check_generic_methods(Arena *arena, Type *definition, Error *err)
     return true;
 }
 
+static bool check_added_interfaces(Arena *arena, Type *type, Error *err)
+{
+    const Type *definition = type->definition;
+    GenericContext context = type_context(type);
+    Map added = {0};
+    for (uint32_t i = interfaces_inherited_count(definition); i < definition->interface_count; i++) {
+        Type *interface = type_substitute(definition->interfaces[i], &context, err);
+        if (!interface)
+            return false;
+        if (type_method_count(interface) && map_get(&added, (uintptr_t)interface))
+            return type_load_error(type, err, "because its arguments make two of its interfaces the same '%s'",
+                                   interface->name);
+        map_put(arena, &added, (uintptr_t)interface, interface);
+    }
+    return true;
+}
+
 /* Two interfaces that a class adds, such as I<T> and I<U>, must not become one, or their methods would be ambiguous. */
 static bool check_interfaces_stay_apart(Type *type, Error *err)
 {
-    Type *definition = type->definition;
-    if (type->is_open || type_is_interface(type) || type->interface_count >= definition->interface_count)
+    if (type->is_open || type_is_interface(type) || type->interface_count >= type->definition->interface_count)
         return true;
     Arena scratch = arena_open();
-    GenericContext context = type_context(type);
-    Map added = {0};
-    bool are_apart = true;
-    for (uint32_t i = interfaces_inherited_count(definition); are_apart && i < definition->interface_count; i++) {
-        Type *interface = type_substitute(definition->interfaces[i], &context, err);
-        are_apart =
-            interface && (!type_method_count(interface) || !map_get(&added, (uintptr_t)interface) ||
-                          type_load_error(type, err, "because its arguments make two of its interfaces the same '%s'",
-                                          interface->name));
-        if (are_apart)
-            map_put(&scratch, &added, (uintptr_t)interface, interface);
-    }
+    bool are_apart = check_added_interfaces(&scratch, type, err);
     arena_close(&scratch);
     return are_apart;
 }
