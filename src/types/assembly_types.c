@@ -2,10 +2,11 @@
 #include "types/internal.h"
 
 #include "base/any_case.h"
+#include "base/poison.h"
 
 #include <stdio.h>
 
-enum { MOST_SCANNED_NESTED_TYPES = 64 };
+enum { MOST_SCANNED_NESTED_TYPES = IS_SANITIZED ? 2 : 64 }; /* so that fuzzing reaches the table */
 
 /* Tokens, hashed by name with linear probing. At most half full. A module has one table of its top-level TypeDefs and
  * ExportedTypes. It gets another, of its NestedClass rows, once a search meets a type with many nested ones. */

@@ -3,10 +3,12 @@
  * compares them. It is built when it is first asked. Private to src/types. */
 #pragma once
 
+#include "base/poison.h"
 #include "types/member_hash.h"
 
-/* Up to here, scanning costs a program less than hashing every member would. Identities are the quicker to hash. */
-enum { MOST_UNINDEXED_MEMBERS = 1024, MOST_UNINDEXED_IDENTITIES = 256 };
+/* Up to here, scanning costs a program less than hashing every member would. Identities are the quicker to hash.
+ * The sanitized build indexes ordinary types too, so that fuzzing reaches this code. */
+enum { MOST_UNINDEXED_MEMBERS = IS_SANITIZED ? 96 : 1024, MOST_UNINDEXED_IDENTITIES = IS_SANITIZED ? 2 : 256 };
 
 typedef enum MemberListKind {
     LIST_METHODS,
