@@ -91,7 +91,7 @@ static MemberIndex *build_index(const MemberList *list)
     MemberIndex *index = LOADER_NEW(loader, MemberIndex);
     if (!builder.has_failed) {
         index->count = list->count;
-        index->capacity = builder.entries.count + builder.entries.count / 2; /* a third stays free */
+        index->capacity = builder.entries.count + builder.entries.count / 2 + 1; /* a search ends at a free place */
         index->groups = LOADER_ARRAY(loader, Group, index->capacity);
         count_groups(index, &builder);
         list_positions(index, &builder, loader);
