@@ -164,8 +164,13 @@ static bool run_pass(Optimizer *opt, PassId id)
 
 static bool verify_after(const Optimizer *opt, PassId id, Error *err)
 {
-    return (ir_verify(opt->function, err) && verify_barriers(opt->function, err)) ||
-           error_note(err, "after the pass %s", passes[id].name);
+    return ir_verify(opt->function, err) || error_note(err, "after the pass %s", passes[id].name);
+}
+
+/* Not after each pass, since one may copy the parts of an address that a later one joins again. */
+static bool verify_at_end(const IrFunction *function, Error *err)
+{
+    return verify_barriers(function, err) || error_note(err, "once optimized,");
 }
 
 static Optimizer open_optimizer(IrFunction *function)
@@ -191,7 +196,7 @@ bool opt_run(IrFunction *function, bool verify, Error *err)
         is_valid = !verify || verify_after(&opt, step->pass, err);
     }
     arena_close(&opt.graph);
-    return is_valid;
+    return is_valid && (!verify || verify_at_end(function, err));
 }
 
 bool opt_run_passes(IrFunction *function, const char *names, Error *err)
@@ -206,5 +211,5 @@ bool opt_run_passes(IrFunction *function, const char *names, Error *err)
         }
     }
     arena_close(&opt.graph);
-    return is_valid;
+    return is_valid && verify_at_end(function, err);
 }

@@ -64,7 +64,9 @@ static void add_value(Sum *sum, const IrInst *value, uint64_t factor, unsigned d
         uint64_t multiplier = op == IR_MUL ? (uint64_t)right->integer : UINT64_C(1) << (right->integer & 63);
         add_value(sum, value->inputs[0], factor * multiplier, depth + 1);
     } else if (value->op != IR_PHI || !add_phi(sum, value, factor, depth)) {
-        uint64_t hash = (value->id + UINT64_C(1)) * 0x9E3779B97F4A7C15u;
+        /* Copies of one constant object are the same term. */
+        uint64_t identity = value->op == IR_CONST ? ~(uint64_t)value->integer : value->id + UINT64_C(1);
+        uint64_t hash = identity * 0x9E3779B97F4A7C15u;
         sum->variables += factor * ((hash ^ hash >> 31) | 1);
         sum->base = sum->base ? sum->base : value;
     }

@@ -226,6 +226,8 @@ static void a_dropped_barrier_is_caught(MAYBE_UNUSED void **state)
     assert_true(store_is_accepted("barrier v0 offset=8"));
     assert_true(store_is_accepted("v2 = address.byref v0 offset=8\n barrier v2"));
     assert_true(store_is_accepted("barrier v0\n barrier v0 offset=512"));
+    assert_true(store_is_accepted("barrier v0 offset=8\n store ref v1, ref(0) offset=8\n barrier ref(0) offset=8"));
+    assert_false(store_is_accepted("barrier v0 offset=8\n store ref v1, ref(0) offset=8\n barrier ref(64) offset=8"));
     assert_false(store_is_accepted("fence 0"));
     assert_false(store_is_accepted("barrier v0"));
     assert_false(store_is_accepted("barrier v1 offset=8"));
