@@ -23,9 +23,14 @@ static const char *read_file(Arena *arena, const char *path)
     return text_string(&text);
 }
 
+static bool verify(const IrFunction *function, Error *err)
+{
+    return ir_verify(function, err) && verify_barriers(function, err);
+}
+
 static bool transform(IrFunction *function, const char *option, Error *err)
 {
-    if (!ir_verify(function, err) || !verify_barriers(function, err))
+    if (!verify(function, err))
         return false;
     if (!option)
         return true;
@@ -42,7 +47,7 @@ static bool emit(Text *text, IrFunction *function, Tier tier, Error *err)
     helper_table = slots;
     function->tier = tier;
     Code code = {0};
-    if (!ir_verify(function, err) || !backend_generate(function, &code, NULL, err))
+    if (!verify(function, err) || !backend_generate(function, &code, NULL, err))
         return false;
     text_format(text, "; %s\n", function->name);
     backend_print(text, &code);

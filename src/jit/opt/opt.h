@@ -7,8 +7,8 @@
 
 #include "jit/ir/ir.h"
 
-/* With `verify`, runs the verifier after each pass, and a failure names the pass. */
+/* With `verify`, runs ir_verify after each pass, whose failure names the pass, and verify_barriers after the last. */
 MUST_USE bool opt_run(IrFunction *function, bool verify, Error *err);
 
-/* For tests: runs the comma-separated passes of jit/opt/passes.def in place of the pipeline, verifying after each. */
+/* For tests: runs the comma-separated passes of jit/opt/passes.def in place of the pipeline, verifying likewise. */
 MUST_USE bool opt_run_passes(IrFunction *function, const char *names, Error *err);

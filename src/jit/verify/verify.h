@@ -1,5 +1,6 @@
 /* jit/verify/verify.h: checks the invariants of jit/ir/ir.h, on the importer's output and after any pass.
- * It shares no analysis with the optimizer, and leaves the function and its arena as they were. */
+ * Barriers are left to jit/verify/barriers.h. It shares no analysis with the optimizer, and leaves the function and its
+ * arena as they were. */
 #pragma once
 
 #include "jit/ir/ir.h"
