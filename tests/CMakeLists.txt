@@ -68,6 +68,7 @@ foreach(folder ${unit_folders})
         set_tests_properties(unit/${layer}/${name} PROPERTIES ENVIRONMENT CLARET_TEST_FRAMEWORK=${framework})
     endforeach()
 endforeach()
+target_link_options(types_binder_race_test PRIVATE -Wl,--wrap=assembly_name_hash)
 
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/tools/irtool.c)
     add_executable(irtool tools/irtool.c)

@@ -159,8 +159,10 @@ static MAY_GC bool load_if_suitable(const char *path, const AssemblyName *name, 
 /* What the default context has, or can load from the host's lists. */
 static MAY_GC bool bind_from_host(const AssemblyName *name, Assembly **found, Error *err)
 {
+    /* In this order, or one that another thread loads in between would pass for a version that does not suit. */
+    bool is_loaded = binder_find_loaded(default_context, name) != NULL;
     *found = find_bound(default_context, name);
-    if (*found || binder_find_loaded(default_context, name))
+    if (*found || is_loaded)
         return true;
     Arena scratch = arena_open();
     const char *path = binder_paths_find(&scratch, name);
