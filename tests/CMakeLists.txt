@@ -69,6 +69,7 @@ foreach(folder ${unit_folders})
     endforeach()
 endforeach()
 target_link_options(types_binder_race_test PRIVATE -Wl,--wrap=assembly_name_hash)
+target_link_options(image_assemblies_test PRIVATE -Wl,--wrap=binder_pin_assemblies)
 
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/tools/irtool.c)
     add_executable(irtool tools/irtool.c)

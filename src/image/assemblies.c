@@ -49,8 +49,8 @@ static Verdict judge_default(const Wanted *wanted)
 
 static Module *search_contexts(const Wanted *wanted)
 {
-    uint32_t count = binder_assembly_count();
-    if (atomic_exchange(&wanted->match->searched_among, count) == count)
+    uint32_t admissions = binder_admission_count();
+    if (wanted->match->missed_at == admissions)
         return NULL;
     Module *found = NULL;
     Arena arena = arena_open();
@@ -62,6 +62,8 @@ static Module *search_contexts(const Wanted *wanted)
         loader_unpin((*assembly)->loader);
     }
     arena_close(&arena);
+    if (!found)
+        wanted->match->missed_at = admissions;
     return found;
 }
 

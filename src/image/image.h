@@ -8,9 +8,9 @@
 #include "types/assembly.h"
 
 typedef struct AssemblyMatch {
-    _Atomic(Module *) module;        /* null until an assembly with these contents is found loaded */
-    _Atomic uint8_t in_default;      /* a Verdict: whether the default context has these contents, or would load them */
-    _Atomic uint32_t searched_among; /* how many assemblies there were when all were last searched */
+    _Atomic(Module *) module;   /* null until an assembly with these contents is found loaded */
+    _Atomic uint8_t in_default; /* a Verdict: whether the default context has these contents, or would load them */
+    _Atomic uint32_t missed_at; /* binder_admission_count when a search of all contexts last found nothing */
 } AssemblyMatch;
 
 typedef enum Verdict { VERDICT_OPEN, VERDICT_YES, VERDICT_NO } Verdict;

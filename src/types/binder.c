@@ -15,10 +15,11 @@ typedef struct Binding {
     Assembly *assembly;
 } Binding;
 
-/* The lock guards `assemblies`, `storage`, and additions to the maps of every context. */
+/* The lock guards the next three, and additions to the maps of every context. */
 static Mutex lock;
 static Arena storage;
 static VECTOR(Assembly *) assemblies;
+static uint32_t admissions;
 
 static LoadContext *default_context;
 static Assembly *corelib;
@@ -128,6 +129,7 @@ static MAY_GC Assembly *admit(Loader *loader, LoadContext *context, AssemblyFile
     if (!assembly->is_dynamic)
         add_entry(context, &context->loaded, &assembly->name, assembly);
     VECTOR_PUSH(&storage, &assemblies, assembly);
+    admissions++;
     loader_on_free(loader, delist, assembly);
     mutex_unlock(&lock);
 
@@ -320,6 +322,14 @@ uint32_t binder_assembly_count(void)
 {
     mutex_lock(&lock);
     uint32_t count = assemblies.count;
+    mutex_unlock(&lock);
+    return count;
+}
+
+uint32_t binder_admission_count(void)
+{
+    mutex_lock(&lock);
+    uint32_t count = admissions;
     mutex_unlock(&lock);
     return count;
 }

@@ -75,6 +75,8 @@ MAY_GC Assembly *binder_define_dynamic(Loader *loader, LoadContext *context, con
 typedef VECTOR(Assembly *) AssemblyList;
 
 uint32_t binder_assembly_count(void);
+/* Also counts those that were unloaded since, so the same number means that none is new. */
+uint32_t binder_admission_count(void);
 /* Every assembly that is loaded, in the order of loading. The caller unpins the loader of each. */
 AssemblyList binder_pin_assemblies(Arena *arena);
 
