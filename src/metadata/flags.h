@@ -1,6 +1,9 @@
 /* metadata/flags.h: the bits of the tables' flag columns (ECMA-335 II.23.1). */
 #pragma once
 
+#include <stdbool.h>
+#include <stdint.h>
+
 enum {
     TYPE_ATTR_VISIBILITY_MASK = 0x7,
     TYPE_ATTR_NOT_PUBLIC = 0x0,
@@ -29,6 +32,11 @@ enum {
     TYPE_ATTR_BEFORE_FIELD_INIT = 0x100000,
     TYPE_ATTR_FORWARDER = 0x200000,
 };
+
+static inline bool type_flags_are_nested(uint32_t flags)
+{
+    return (flags & TYPE_ATTR_VISIBILITY_MASK) > TYPE_ATTR_PUBLIC;
+}
 
 /* Shared by fields and methods. */
 enum {

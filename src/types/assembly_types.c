@@ -30,7 +30,7 @@ static bool is_top_level(const Metadata *md, Token type)
     uint32_t row = token_row(type);
     if (token_table(type) == MD_EXPORTED_TYPE)
         return token_table(md_token(md, MD_EXPORTED_TYPE_IMPLEMENTATION, row)) != MD_EXPORTED_TYPE;
-    return (md_cell(md, MD_TYPE_DEF_FLAGS, row) & TYPE_ATTR_VISIBILITY_MASK) <= TYPE_ATTR_PUBLIC;
+    return !type_flags_are_nested(md_cell(md, MD_TYPE_DEF_FLAGS, row));
 }
 
 /* `scope` is the hash of the namespace, or for a nested type the token of the enclosing one. */
@@ -102,13 +102,6 @@ static TypeNameTable *new_nested_table(Module *module)
     return names;
 }
 
-/* A dynamic module could outgrow the table. */
-static bool has_many_nested(const Module *module, Token enclosing)
-{
-    return token_table(enclosing) == MD_TYPE_DEF && !module->dynamic &&
-           md_find_all(&module->md, MD_NESTED_CLASS_ENCLOSING, enclosing).count > MOST_SCANNED_NESTED_TYPES;
-}
-
 static Token lookup_among_many(Module *module, Token enclosing, const char *name_space, const char *name)
 {
     const Metadata *md = &module->md;
@@ -124,11 +117,15 @@ static Token lookup_among_many(Module *module, Token enclosing, const char *name
     return 0;
 }
 
-static Token lookup_nested(const Metadata *md, Token enclosing, const char *name_space, const char *name,
+static Token lookup_nested(Module *module, Token enclosing, const char *name_space, const char *name,
                            NameCompare compare)
 {
+    const Metadata *md = &module->md;
     bool is_exported = token_table(enclosing) == MD_EXPORTED_TYPE;
     MdRows rows = md_find_all(md, is_exported ? MD_EXPORTED_TYPE_IMPLEMENTATION : MD_NESTED_CLASS_ENCLOSING, enclosing);
+    /* The table is of exact names, and a dynamic module could outgrow it. */
+    if (rows.count > MOST_SCANNED_NESTED_TYPES && !is_exported && compare == strcmp && !module->dynamic)
+        return lookup_among_many(module, enclosing, name_space, name);
     for (uint32_t i = 0; i < rows.count; i++) {
         uint32_t row = md_rows_at(rows, i);
         Token type = is_exported ? token_make(MD_EXPORTED_TYPE, row) : md_token(md, MD_NESTED_CLASS_NESTED, row);
@@ -140,10 +137,8 @@ static Token lookup_nested(const Metadata *md, Token enclosing, const char *name
 
 Token module_lookup_type(Module *module, Token enclosing, const char *name_space, const char *name)
 {
-    if (has_many_nested(module, enclosing))
-        return lookup_among_many(module, enclosing, name_space, name);
     if (enclosing)
-        return lookup_nested(&module->md, enclosing, name_space, name, strcmp);
+        return lookup_nested(module, enclosing, name_space, name, strcmp);
     const TypeNameTable *names = name_table(module);
     for (uint32_t index = first_slot(hash_string(name_space), name);; index++) {
         Token type = names->slots[index & names->mask];
@@ -158,7 +153,7 @@ Token module_lookup_type_any_case(Module *module, Token enclosing, const char *n
     if (exact)
         return exact;
     if (enclosing)
-        return lookup_nested(&module->md, enclosing, name_space, name, any_case_compare);
+        return lookup_nested(module, enclosing, name_space, name, any_case_compare);
     const TypeNameTable *names = name_table(module);
     for (uint32_t index = 0; index <= names->mask; index++) {
         if (is_named(&module->md, names->slots[index], name_space, name, any_case_compare))

@@ -32,7 +32,7 @@ static Token enclosing_token(const Metadata *md, Token type)
         Token scope = md_token(md, MD_TYPE_REF_SCOPE, row);
         return token_table(scope) == MD_TYPE_REF ? scope : 0;
     }
-    bool is_nested = (md_cell(md, MD_TYPE_DEF_FLAGS, row) & TYPE_ATTR_VISIBILITY_MASK) > TYPE_ATTR_PUBLIC;
+    bool is_nested = type_flags_are_nested(md_cell(md, MD_TYPE_DEF_FLAGS, row));
     return is_nested ? token_make(MD_TYPE_DEF, md_enclosing_type(md, row)) : 0;
 }
 

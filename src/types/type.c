@@ -105,7 +105,7 @@ Assembly *type_assembly(const Type *type)
 
 uint32_t type_enclosing_token(const Type *type)
 {
-    if (!type->shape || (type->attributes & TYPE_ATTR_VISIBILITY_MASK) <= TYPE_ATTR_PUBLIC)
+    if (!type->shape || !type_flags_are_nested(type->attributes))
         return 0;
     uint32_t row = md_enclosing_type(type_metadata(type), token_row(type->token));
     return row ? token_make(MD_TYPE_DEF, row) : 0;
