@@ -11,9 +11,7 @@ for (int attempt = 0; attempt < 2; attempt++)
     try { Broken.Touch(); }
     catch (TypeInitializationException error) { Console.WriteLine($"{error.TypeName}: {error.InnerException.Message}"); }
 var seen = new int[4];
-Thread[] threads = Array.ConvertAll([0, 1, 2, 3], index => new Thread(() => seen[index] = Slow.Value + ++Slow.PerThread));
-Array.ForEach(threads, thread => thread.Start());
-Array.ForEach(threads, thread => thread.Join());
+Together(4, index => seen[index] = Slow.Value + ++Slow.PerThread);
 Show(string.Join(",", seen));
 RuntimeHelpers.RunClassConstructor(typeof(Generic<byte>).TypeHandle);
 

@@ -133,13 +133,11 @@ static class Program
 
         object contended = new();
         int total = 0;
-        Thread[] threads = [.. Enumerable.Range(0, 3).Select(_ => new Thread(() =>
+        Together(3, _ =>
         {
             for (int turn = 0; turn < 20000; turn++)
                 Locked(contended, () => total++);
-        }))];
-        Array.ForEach(threads, thread => thread.Start());
-        Array.ForEach(threads, thread => thread.Join());
+        });
         Show(total);
     }
 

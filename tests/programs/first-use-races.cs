@@ -45,12 +45,7 @@ sealed class Race(int count)
     [ThreadStatic] static int runner;
     public int Disagreements;
 
-    public void Run(Action body)
-    {
-        Thread[] threads = [.. Enumerable.Range(0, count).Select(index => new Thread(() => { runner = index; body(); }))];
-        Array.ForEach(threads, thread => thread.Start());
-        Array.ForEach(threads, thread => thread.Join());
-    }
+    public void Run(Action body) => Together(count, index => { runner = index; body(); });
 
     // The first runner also asks again, since a later answer must be the same too. An exception is an answer.
     public object Step(object subject, Func<object> use, [CallerArgumentExpression(nameof(use))] string text = null)

@@ -48,11 +48,3 @@ Together(2, index =>
     if (index == 0) { while (!Volatile.Read(ref stop)) { } Show(held); }
     else { Thread.Sleep(20); Churn(); GC.Collect(); Volatile.Write(ref stop, true); }
 });
-
-static void Together(int count, Action<int> body)
-{
-    var threads = new Thread[count];
-    for (int index = 0; index < count; index++)
-        (threads[index] = new Thread(state => body((int)state))).Start(index);
-    Array.ForEach(threads, thread => thread.Join());
-}

@@ -45,6 +45,17 @@ static class Check
         Show(first, text.Replace("() => ", ""));
     }
 
+    // Runs a body on that many threads, each with its index, and waits for them. All exist before the first starts.
+    public static void Together(int count, Action<int> body)
+    {
+        var threads = new Thread[count];
+        for (int index = 0; index < count; index++)
+            threads[index] = new Thread(state => body((int)state));
+        for (int index = 0; index < count; index++)
+            threads[index].Start(index);
+        Array.ForEach(threads, thread => thread.Join());
+    }
+
     // A young string, which a collection will move.
     [MethodImpl(NoInlining)]
     public static string Fresh(string text) => new(text.AsSpan());
